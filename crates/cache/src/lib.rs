@@ -1,0 +1,1 @@
+//! lanecraft's disk cache of compiled shaders.

@@ -1,0 +1,1 @@
+//! Compiles GLSL and SPIR-V assembly to SPIR-V.

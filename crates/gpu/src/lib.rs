@@ -1,0 +1,1 @@
+//! Runs SPIR-V compute shaders on a Vulkan device.

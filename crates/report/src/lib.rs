@@ -1,0 +1,1 @@
+//! Source errors and findings, as text and JSON.
