@@ -1,1 +1,25 @@
 //! Runs SPIR-V compute shaders on a Vulkan device.
+//!
+//! Open a [`Device`], make [`Buffer`]s and a [`Pipeline`] on it, and run a [`Dispatch`], alone or in a [`Batch`].
+//! Every call returns once the device has finished. All types may be shared between threads: pipelines compile
+//! side by side, and submissions to one device take turns.
+//!
+//! The Vulkan loader is opened at run time. Drivers do not check their input, so this crate checks limits,
+//! alignments and a module's requirements before it calls one. It does not validate the SPIR-V itself.
+
+mod batch;
+mod buffer;
+mod device;
+mod error;
+mod info;
+mod pipeline;
+mod requirements;
+#[allow(unsafe_code)]
+mod vulkan;
+
+pub use batch::{Batch, Binding, Dispatch};
+pub use buffer::{Buffer, View};
+pub use device::{Device, devices};
+pub use error::Error;
+pub use info::{DeviceInfo, DeviceKind, Limits};
+pub use pipeline::{Pipeline, PipelineOptions};

@@ -1,0 +1,203 @@
+//! A compute pipeline, checked against the device's limits.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::CString;
+use std::sync::{Arc, Mutex};
+
+use ash::vk;
+use lanecraft_spirv::{Descriptors, Interface, Module, Resource, ResourceKind, Specialization};
+
+use crate::error::within;
+use crate::vulkan::{Compiled, Context, Slot, Stage, lock};
+use crate::{DeviceInfo, Error, requirements};
+
+/// How a pipeline forms subgroups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct PipelineOptions {
+    /// One of [`DeviceInfo::subgroup_sizes`]; the driver's choice if `None`.
+    pub subgroup_size: Option<u32>,
+    /// Whether every lane of every subgroup must hold an invocation.
+    pub full_subgroups: bool,
+    /// Whether the driver may depart from [`DeviceInfo::subgroup_size`], where no size is asked for.
+    pub varying_subgroup_size: bool,
+}
+
+/// An entry point, compiled for one device.
+pub struct Pipeline {
+    pub(crate) context: Arc<Context>,
+    interface: Interface,
+    subgroup_size: u32,
+    stage: Stage,
+    /// A layout fixes the length of each unbounded array of descriptors, and only a dispatch knows those.
+    by_layout: Mutex<HashMap<Vec<Slot>, Arc<Compiled>>>,
+}
+
+impl Pipeline {
+    pub(crate) fn new(
+        context: &Arc<Context>,
+        module: &Module,
+        interface: &Interface,
+        constants: &Specialization,
+        options: &PipelineOptions,
+    ) -> Result<Self, Error> {
+        let info = &context.info;
+        requirements::check(info, module, interface)?;
+        check_limits(info, interface)?;
+        let (flags, required_subgroup_size) = subgroup_control(info, interface, options)?;
+        let stage = Stage {
+            words: module.words().to_vec(),
+            entry: CString::new(interface.entry.as_str()).unwrap_or_default(),
+            constants: constant_bytes(module, constants),
+            flags,
+            required_subgroup_size,
+        };
+        let pipeline = Self {
+            context: context.clone(),
+            interface: interface.clone(),
+            subgroup_size: options.subgroup_size.unwrap_or(info.subgroup_size),
+            stage,
+            by_layout: Mutex::default(),
+        };
+        if !pipeline.buffers().any(|resource| resource.used && resource.descriptors == Descriptors::Unbounded) {
+            pipeline.compiled(pipeline.buffers().map(|resource| slot(resource, 1)).collect())?;
+        }
+        Ok(pipeline)
+    }
+
+    /// The interface that it was made with.
+    pub fn interface(&self) -> &Interface {
+        &self.interface
+    }
+
+    /// The subgroup size that it asked for, or else the device's own.
+    pub fn subgroup_size(&self) -> u32 {
+        self.subgroup_size
+    }
+
+    /// The bindings of its layout. Unused ones are among them, since from SPIR-V 1.4 on an entry point may list
+    /// them in its interface, which Vulkan counts as a use.
+    pub(crate) fn buffers(&self) -> impl Iterator<Item = &Resource> {
+        self.interface.resources.iter().filter(|resource| resource.kind != ResourceKind::Opaque)
+    }
+
+    pub(crate) fn compiled(&self, slots: Vec<Slot>) -> Result<Arc<Compiled>, Error> {
+        let mut by_layout = lock(&self.by_layout);
+        if let Some(compiled) = by_layout.get(&slots) {
+            return Ok(compiled.clone());
+        }
+        check_layout(&self.context.info, &slots)?;
+        let compiled = Arc::new(Compiled::new(&self.context, &self.stage, slots.clone())?);
+        by_layout.insert(slots, compiled.clone());
+        Ok(compiled)
+    }
+}
+
+impl std::fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Pipeline").field("entry", &self.interface.entry).finish_non_exhaustive()
+    }
+}
+
+/// The place of `resource` in a layout, with `unbounded` descriptors if the shader does not say how many.
+pub(crate) fn slot(resource: &Resource, unbounded: u32) -> Slot {
+    let count = match resource.descriptors {
+        Descriptors::Single => 1,
+        Descriptors::Array(length) => length,
+        Descriptors::Unbounded => unbounded,
+    };
+    Slot { set: resource.set, binding: resource.binding, uniform: resource.kind == ResourceKind::UniformBuffer, count }
+}
+
+fn constant_bytes(module: &Module, constants: &Specialization) -> BTreeMap<u32, Vec<u8>> {
+    let bytes = |bits: u64, size| match size {
+        1 => vec![bits as u8],
+        2 => (bits as u16).to_ne_bytes().to_vec(),
+        4 => (bits as u32).to_ne_bytes().to_vec(),
+        _ => bits.to_ne_bytes().to_vec(),
+    };
+    let declared = module.spec_constants().iter();
+    declared.filter_map(|it| Some((it.id, bytes(*constants.get(&it.id)?, it.scalar.size())))).collect()
+}
+
+fn invocations(interface: &Interface) -> u64 {
+    interface.workgroup_size.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
+}
+
+fn check_limits(info: &DeviceInfo, interface: &Interface) -> Result<(), Error> {
+    let limits = &info.limits;
+    for ((axis, size), limit) in "xyz".chars().zip(interface.workgroup_size).zip(limits.workgroup_size) {
+        within(&format!("the workgroup's size along {axis}"), size.into(), limit, "maxComputeWorkGroupSize")?;
+    }
+    let total = invocations(interface);
+    within("the workgroup's size", total, limits.workgroup_invocations, "maxComputeWorkGroupInvocations")?;
+    let shared = interface.shared_bytes;
+    within("the size of shared memory in bytes", shared, limits.shared_bytes, "maxComputeSharedMemorySize")?;
+    if let Some(block) = &interface.push_constants {
+        let limit = limits.push_constant_bytes;
+        within("the size of the push constants in bytes", block.size(), limit, "maxPushConstantsSize")?;
+    }
+    for resource in interface.resources.iter().filter(|resource| resource.used) {
+        let Resource { set, binding, .. } = *resource;
+        match resource.kind {
+            ResourceKind::Opaque => return Err(Error::OpaqueResource { set, binding }),
+            ResourceKind::UniformBuffer => {
+                let size = resource.blocks.iter().map(|block| block.size()).max().unwrap_or(0);
+                let what = format!("the size of uniform block {set}:{binding} in bytes");
+                within(&what, size, limits.uniform_range, "maxUniformBufferRange")?;
+            }
+            ResourceKind::StorageBuffer => {}
+        }
+    }
+    Ok(())
+}
+
+fn check_layout(info: &DeviceInfo, slots: &[Slot]) -> Result<(), Error> {
+    let limits = &info.limits;
+    let sets = slots.iter().map(|slot| u64::from(slot.set) + 1).max().unwrap_or(0);
+    within("the number of descriptor sets", sets, limits.sets, "maxBoundDescriptorSets")?;
+    let count = |uniform| slots.iter().filter(|slot| slot.uniform == uniform).map(|slot| u64::from(slot.count)).sum();
+    let (uniform, storage) = (count(true), count(false));
+    within("the number of uniform buffers", uniform, limits.uniform_buffers, "maxPerStageDescriptorUniformBuffers")?;
+    within("the number of storage buffers", storage, limits.storage_buffers, "maxPerStageDescriptorStorageBuffers")?;
+    within("the number of buffers", uniform + storage, limits.descriptors, "maxPerStageResources")
+}
+
+/// The stage's flags, and the subgroup size to require of it.
+fn subgroup_control(
+    info: &DeviceInfo,
+    interface: &Interface,
+    options: &PipelineOptions,
+) -> Result<(vk::PipelineShaderStageCreateFlags, Option<u32>), Error> {
+    let need =
+        |feature| info.has_feature(feature).then_some(()).ok_or_else(|| info.lacks(format!("the feature {feature}")));
+    let mut flags = vk::PipelineShaderStageCreateFlags::empty();
+    let mut required = None;
+    let mut subgroup_size = info.subgroup_size;
+    if let Some(requested) = options.subgroup_size {
+        let offered = &info.subgroup_sizes;
+        if !offered.contains(&requested) {
+            return Err(Error::SubgroupSize { device: info.name.clone(), requested, offered: offered.clone() });
+        }
+        subgroup_size = requested;
+        // Requiring a device's only size would gain nothing, and bring in a limit.
+        if offered.len() > 1 {
+            let subgroups = invocations(interface).div_ceil(requested.into());
+            let limit = info.limits.workgroup_subgroups;
+            within("the number of subgroups in a workgroup", subgroups, limit, "maxComputeWorkgroupSubgroups")?;
+            required = Some(requested);
+        }
+    } else if options.varying_subgroup_size {
+        need("subgroupSizeControl")?;
+        flags |= vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE;
+        subgroup_size = info.largest_subgroup_size;
+    }
+    if options.full_subgroups {
+        need("computeFullSubgroups")?;
+        let width = interface.workgroup_size[0];
+        if !width.is_multiple_of(subgroup_size) {
+            return Err(Error::PartialSubgroup { width, subgroup_size });
+        }
+        flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
+    }
+    Ok((flags, required))
+}
