@@ -1,7 +1,57 @@
-//! The IR.
-#![allow(missing_docs)]
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct SourceLine { pub file: std::sync::Arc<str>, pub line: u32 }
-#[derive(Clone, Debug)]
-pub struct Program;
-impl std::fmt::Display for Program { fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result { Ok(()) } }
+//! lanecraft's intermediate representation: small, typed, structured and in SSA form.
+//!
+//! # Values
+//!
+//! A [`Value`] is one scalar in each invocation; import takes composites apart. A constant may be used anywhere.
+//! Any other value is defined by one [`Statement`], and may be used later in the same [`Region`] and in the regions
+//! nested there. It leaves a region only as an output, which becomes a result of an enclosing construct.
+//!
+//! # Control
+//!
+//! A region runs its statements in order, and then either *yields* or *exits*.
+//!
+//! - Yielding from an arm of an `if` or from a `block` gives that construct its results. Yielding from a `loop`
+//!   starts the next iteration, with the outputs as the loop's parameters.
+//! - An exit names the label of an enclosing `block` or `loop`. Control goes on after that construct, with the
+//!   outputs as its results. `break`, `continue` and `return` are all exits.
+//!
+//! # Lanes
+//!
+//! The invocations of a subgroup, its *lanes*, run each statement together. A lane is *inactive* in the arm of an
+//! `if` that it does not take, and from an exit until the end of the construct that it left; there it rejoins the
+//! others, so reconvergence is maximal. The first arm of an `if` runs before the second. An inactive lane has no
+//! effect, its values mean nothing, and a region with no active lane does not run.
+//!
+//! # Memory
+//!
+//! An [`Address`] keeps each index with its stride and bound. Every access is checked, and what an access out of
+//! bounds does is the engine's setting. Pure operations never trap: [`Op::evaluate`] gives the result even where
+//! Vulkan does not.
+//!
+//! # Stages
+//!
+//! Import gives the program as written, with its named variables and GLSL's functions as rows of the table.
+//! [`passes::lower`] turns that into the subset which both engines run.
+
+mod builder;
+mod memory;
+mod op;
+pub mod passes;
+mod print;
+mod program;
+mod range;
+mod term;
+mod types;
+mod verify;
+
+pub use builder::Builder;
+pub use memory::{Address, AtomicOp, Base, BufferBinding, Index, Ordering, Pointer, Scope, Space, VariableInfo};
+pub use op::{Class, Op, Operands, Signature};
+pub use program::{
+    Builtin, Declarations, Format, FormatInfo, Kind, Label, Line, Location, Program, Region, SourceLine, Statement,
+    SubgroupOp, Value, Values, Variable,
+};
+pub use range::Ranges;
+pub use term::{Operand, Term};
+pub use types::Type;
+pub use verify::{VerifyError, verify};

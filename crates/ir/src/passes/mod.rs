@@ -1,0 +1,82 @@
+//! The passes that turn an imported program into the one that engines run.
+
+mod close;
+mod dead_code;
+mod expand;
+mod float_controls;
+mod fuse;
+mod promote;
+mod replace;
+mod simplify;
+mod structure;
+
+pub use close::close;
+pub use float_controls::{FloatControls, flush_denormal};
+
+use crate::{Builtin, Kind, Program, Statement, verify};
+use simplify::Unrolling;
+
+/// Rounds of simplification; each can unroll one more level of a loop nest.
+const MAX_ROUNDS: usize = 12;
+
+/// Fixes the subgroup size, optimises, and leaves only what an engine must implement: no library rows, no half
+/// precision arithmetic, no `bool`s in memory, and no built-ins of the subgroup.
+pub fn lower(program: &Program, subgroup_size: u32) -> Program {
+    let program = checked("subgroup size", fix_subgroup_size(program.clone(), subgroup_size));
+    let program = checked("structure", structure::structure(program));
+    let program = checked("fuse", fuse::fuse(optimize(program)));
+    let program = checked("expand", expand::expand(program));
+    round(program, Unrolling::Never).0
+}
+
+/// Promotes variables and simplifies, without unrolling. Tidies up after a pass that works through variables.
+pub fn tidy(program: Program) -> Program {
+    round(round(program, Unrolling::Never).0, Unrolling::Never).0
+}
+
+/// Replaces the built-ins of the subgroup: each subgroup is a run of `size` consecutive local indices.
+pub fn fix_subgroup_size(program: Program, size: u32) -> Program {
+    replace::replace(program, &mut |builder, statement| {
+        let value = match statement.kind {
+            Kind::Builtin(Builtin::SubgroupSize) => builder.int(size),
+            Kind::Builtin(Builtin::Lane) => builder.builtin(Builtin::LocalIndex) & i64::from(size - 1),
+            Kind::Builtin(Builtin::SubgroupId) => builder.builtin(Builtin::LocalIndex) >> i64::from(size.ilog2()),
+            _ => return None,
+        };
+        Some([value.value][..].into())
+    })
+}
+
+/// Unrolling makes indices constant, which lets arrays be promoted, which makes more trip counts constant.
+fn optimize(program: Program) -> Program {
+    let mut program = round(program, Unrolling::Never).0;
+    let mut unrolling = Unrolling::Innermost;
+    for _ in 0..MAX_ROUNDS {
+        if !program.body.any(&|statement: &Statement| matches!(statement.kind, Kind::Loop(..))) {
+            break;
+        }
+        let unrolled;
+        (program, unrolled) = round(program, unrolling);
+        unrolling = match (unrolled, unrolling) {
+            (true, _) => Unrolling::Innermost,
+            (false, Unrolling::Innermost) => Unrolling::ForArrays,
+            (false, _) => return program,
+        };
+    }
+    round(program, Unrolling::Never).0
+}
+
+fn round(mut program: Program, unrolling: Unrolling) -> (Program, bool) {
+    if promote::promote(&mut program) {
+        program = checked("promote", program);
+        dead_code::remove(&mut program);
+    }
+    let (mut program, unrolled) = simplify::simplify(&program, unrolling);
+    dead_code::remove(&mut program);
+    (checked("simplify", program), unrolled)
+}
+
+fn checked(pass: &str, program: Program) -> Program {
+    debug_assert_eq!(verify(&program).map_err(|error| error.to_string()), Ok(()), "after {pass}:\n{program}");
+    program
+}
