@@ -97,6 +97,11 @@ pub struct Location {
 }
 
 impl Location {
+    /// A line whose text is not known.
+    pub fn new(file: impl Into<String>, line: u32) -> Self {
+        Self { file: file.into(), line, text: None, label: None, focus: None }
+    }
+
     /// Sets the label.
     #[must_use]
     pub fn labelled(self, label: impl Into<String>) -> Self {

@@ -34,7 +34,7 @@ impl Source {
     /// A line of the file, with its text if it lies in this source.
     pub fn locate(&self, line: u32) -> Location {
         let text = line.checked_sub(self.first_line).and_then(|index| self.text.lines().nth(index as usize));
-        Location { file: self.file.clone(), line, text: text.map(str::to_owned), label: None, focus: None }
+        Location { text: text.map(str::to_owned), ..Location::new(&self.file, line) }
     }
 }
 
@@ -46,7 +46,7 @@ impl Sources {
     /// A line of `file`, with its text if any of the sources holds it.
     pub fn locate(&self, file: &str, line: u32) -> Location {
         let mut candidates = self.0.iter().filter(|source| source.file == file).map(|source| source.locate(line));
-        candidates.find(|location| location.text.is_some()).unwrap_or_else(|| Source::new(file, "").locate(line))
+        candidates.find(|location| location.text.is_some()).unwrap_or_else(|| Location::new(file, line))
     }
 }
 

@@ -1,0 +1,62 @@
+//! `lanecraft inspect`.
+
+mod description;
+mod text;
+
+use lanecraft::{Diagnostic, Result, Severity, Stage};
+
+use crate::options::{Format, ShaderArgs};
+use crate::terminal;
+use description::Description;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Print one stage of compiling instead
+    #[arg(long, value_enum, value_name = "STAGE")]
+    emit: Option<Emit>,
+    #[command(flatten)]
+    pub shader: ShaderArgs,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Emit {
+    /// SPIR-V assembly
+    Spirv,
+    /// lanecraft's IR, lowered
+    Ir,
+    /// LLVM IR
+    Llvm,
+    /// This machine's assembly
+    Asm,
+}
+
+pub fn main(args: &Args) -> Result<()> {
+    let (shader, options) = args.shader.load()?;
+    if let Some(emit) = args.emit {
+        let text = match emit {
+            Emit::Spirv => shader.disassemble(),
+            Emit::Ir => shader.emit(Stage::Ir, &options),
+            Emit::Llvm => shader.emit(Stage::Llvm, &options),
+            Emit::Asm => shader.emit(Stage::Assembly, &options),
+        }?;
+        return match args.shader.format {
+            Format::Text => terminal::lines(text.lines()),
+            Format::Json => terminal::json(&serde_json::json!({ "text": text })),
+        };
+    }
+    let interface = shader.interface(&options.constants)?;
+    let (gang_width, remarks) = match shader.explain(&options) {
+        Ok(explanation) => (Some(explanation.gang_width), explanation.remarks),
+        // A GPU may still run it, so its interface is worth showing.
+        Err(error @ lanecraft::Error::Module { .. }) if error.is_unsupported() => {
+            let warning = |it| Diagnostic { severity: Severity::Warning, ..it };
+            (None, error.diagnostics().into_iter().map(warning).collect())
+        }
+        Err(error) => return Err(error),
+    };
+    let description = Description::new(&interface, shader.constant_values(&options.constants), gang_width, remarks);
+    match args.shader.format {
+        Format::Text => terminal::lines(text::lines(&description)),
+        Format::Json => terminal::json(&description),
+    }
+}

@@ -1,0 +1,6 @@
+//! A file for each command.
+
+pub mod bench;
+pub mod devices;
+pub mod inspect;
+pub mod run;

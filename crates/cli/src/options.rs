@@ -1,0 +1,156 @@
+//! The options that several commands share.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use lanecraft::{
+    CompileOptions, Device, DeviceName, Input, Job, OutputFiles, Pipeline, PipelineOptions, Result, Shader, TargetEnv,
+};
+
+use crate::terminal;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+/// A shader, and all that changes the code made for it.
+#[derive(clap::Args)]
+pub struct ShaderArgs {
+    /// A .spv module, .spvasm assembly, or GLSL under any other name
+    #[arg(value_name = "SHADER")]
+    path: PathBuf,
+    /// Define a macro; as 1 if it has no value
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Look in this folder for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<PathBuf>,
+    /// The entry point [default: the only one, or main]
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// vulkan1.0 to vulkan1.4, or spv1.0 to spv1.6 [default: vulkan1.3]
+    #[arg(long, value_name = "ENV")]
+    target_env: Option<TargetEnv>,
+    /// Supply no #version or #extension that the shader leaves out
+    #[arg(long)]
+    strict: bool,
+    /// Set a specialization constant, by name or id
+    #[arg(long = "const", value_name = "NAME=VALUE", value_parser = pair)]
+    constants: Vec<(String, String)>,
+    /// On the CPU, any power of two from 1 to 128 [default: 32, or a Vulkan device's own]
+    #[arg(long, value_name = "N")]
+    subgroup_size: Option<u32>,
+    /// Out of bounds, read zero and drop writes instead of failing
+    #[arg(long)]
+    robust: bool,
+    /// How to print results
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    pub format: Format,
+}
+
+impl ShaderArgs {
+    /// Compiles the shader to SPIR-V, and shows the compiler's notes.
+    pub fn load(&self) -> Result<(Shader, PipelineOptions)> {
+        let defines = self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
+        let options = CompileOptions {
+            defines: defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
+            include_dirs: self.include_dirs.clone(),
+            entry: self.entry.clone(),
+            target_env: self.target_env,
+            strict: self.strict,
+            ..CompileOptions::default()
+        };
+        let shader = Shader::open(&self.path, &options)?;
+        terminal::diagnostics(shader.notes());
+        let constants = shader.constants(self.constants.iter().cloned())?;
+        let Self { subgroup_size, robust, .. } = *self;
+        Ok((shader, PipelineOptions { constants, subgroup_size, robust, ..PipelineOptions::default() }))
+    }
+}
+
+/// A shader, its launch and its buffers.
+#[derive(clap::Args)]
+pub struct JobArgs {
+    /// Fill a block, an instance, a member or SET:BINDING
+    ///
+    /// SOURCE is a .npy or .json file, any other file as raw bytes, inline JSON, zeros[:N], random[:N[:LOW..HIGH]],
+    /// or @NAME for the same buffer as NAME. N counts the elements of the runtime array. NAME[i] picks from an array
+    /// of descriptors. In JSON, "&FILE" is the device address of a buffer read from FILE.
+    #[arg(long = "in", value_name = "NAME=SOURCE", value_parser = input)]
+    inputs: Vec<(String, Input<'static>)>,
+    /// Save a buffer: .npy and .json typed by the layout, else raw bytes
+    #[arg(long = "out", value_name = "NAME=FILE", value_parser = pair)]
+    pub outputs: Vec<(String, String)>,
+    /// Workgroups to launch [default: 1]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent)]
+    groups: Option<[u32; 3]>,
+    /// Invocations to launch, rounded up to whole workgroups
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent, conflicts_with = "groups")]
+    invocations: Option<[u32; 3]>,
+    /// Fail if a run takes longer
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    #[command(flatten)]
+    pub shader: ShaderArgs,
+}
+
+impl JobArgs {
+    /// Reads the inputs, checks that the outputs can be saved, and shows the launch size.
+    pub fn prepare(&self, pipeline: &Pipeline) -> Result<(Job, OutputFiles)> {
+        let builder = match self.invocations {
+            Some(invocations) => pipeline.job().invocations(invocations),
+            None => pipeline.job().groups(self.groups.unwrap_or([1; 3])),
+        };
+        let filled = self.inputs.iter().fold(builder, |builder, (name, input)| builder.input(name, input.clone()));
+        let job = filled.timeout(self.timeout).build()?;
+        let files = job.output_files(self.outputs.iter().cloned())?;
+        terminal::status(&launch(&job));
+        Ok((job, files))
+    }
+}
+
+/// Opens a device, and says so if another stands in for it.
+pub fn open(name: DeviceName) -> Result<Device> {
+    let device = Device::open(name)?;
+    terminal::diagnostics(device.note());
+    Ok(device)
+}
+
+fn launch(job: &Job) -> String {
+    let pipeline = job.pipeline();
+    let (groups, size) = (job.groups(), pipeline.interface().workgroup_size);
+    let total = groups.iter().chain(&size).fold(1, |total: u128, &length| total.saturating_mul(length.into()));
+    format!(
+        "launch: {groups} workgroup{plural} of {size} = {total} invocation{also_plural} on {device}, subgroup size {lanes}",
+        plural = if groups == [1; 3] { "" } else { "s" },
+        also_plural = if total == 1 { "" } else { "s" },
+        groups = terminal::extent(groups),
+        size = terminal::extent(size),
+        device = pipeline.device().name(),
+        lanes = pipeline.subgroup_size(),
+    )
+}
+
+fn pair(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value")?;
+    Ok((name.to_owned(), value.to_owned()))
+}
+
+fn input(text: &str) -> Result<(String, Input<'static>), String> {
+    let (name, source) = pair(text)?;
+    Ok((name, source.parse::<Input<'_>>().map_err(|error| error.to_string())?))
+}
+
+fn extent(text: &str) -> Result<[u32; 3], String> {
+    let lengths = text.split(',').map(|length| length.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+    let lengths =
+        lengths.filter(|it| it.len() <= 3).ok_or("expected one to three whole numbers below 2^32, such as 16,16")?;
+    Ok([0, 1, 2].map(|axis| lengths.get(axis).copied().unwrap_or(1)))
+}
+
+pub fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|it| !it.is_zero()).ok_or_else(|| "expected a positive number of seconds".to_owned())
+}

@@ -1,0 +1,57 @@
+//! All printing. Results go to standard output; notes and errors to standard error.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use lanecraft::{Diagnostic, Error, Result, Style, printable};
+
+/// Prints to standard error, in colour if that is a terminal.
+pub fn diagnostics<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+    for diagnostic in diagnostics {
+        let _ = writeln!(anstream::stderr(), "{}", diagnostic.render(Style::Colored));
+    }
+}
+
+/// Prints a line about progress to standard error.
+pub fn status(line: &str) {
+    let _ = writeln!(io::stderr(), "{}", printable(line));
+}
+
+/// Prints each on a line of its own. Names from shaders cannot steer the terminal.
+pub fn lines(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
+    to_stdout(|out| lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(&line.to_string()))))
+}
+
+/// Prints one JSON value on one line.
+pub fn json(value: &impl serde::Serialize) -> Result<()> {
+    to_stdout(|out| serde_json::to_writer(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out)))
+}
+
+/// Lines whose cells are in columns.
+pub fn table<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
+    let widths: [usize; N] =
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+    let line = |row: &[String; N]| {
+        let cells =
+            row.iter().zip(widths).map(|(cell, width)| cell.clone() + &" ".repeat(width + 2 - cell.chars().count()));
+        cells.collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+/// A size along three axes, without the trailing ones: `64`, `8x8`.
+pub fn extent(size: [u32; 3]) -> String {
+    let axes = size.iter().rposition(|&length| length != 1).unwrap_or(0);
+    size[..=axes].iter().map(u32::to_string).collect::<Vec<_>>().join("x")
+}
+
+fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        // A reader such as `head` has seen enough.
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::Write { path: "standard output".into(), cause })
+        }
+        _ => Ok(()),
+    }
+}

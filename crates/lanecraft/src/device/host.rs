@@ -1,0 +1,144 @@
+//! The CPU's buffers, and how they are lent to a dispatch.
+
+use std::fmt;
+use std::ops::{Deref, DerefMut, Range};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
+
+use lanecraft_cpu::{Engine, Kernel, Outcome};
+
+use super::buffer::Storage;
+use crate::{Dispatch, Error, Result, View};
+
+/// A cache line, and the widest vector.
+const ALIGNMENT: usize = 64;
+
+/// One opened `cpu` or `interpreter`.
+#[derive(Debug)]
+pub(super) struct Host {
+    pub engine: Engine,
+    /// The buffers whose address was taken, at the index that the address holds.
+    addressable: Mutex<Vec<Weak<Memory>>>,
+}
+
+/// One buffer.
+pub(super) struct Memory {
+    pub size: u64,
+    host: Arc<Host>,
+    bytes: Mutex<Bytes>,
+    address: OnceLock<u64>,
+}
+
+impl Host {
+    pub fn new(engine: Engine) -> Arc<Self> {
+        Arc::new(Self { engine, addressable: Mutex::default() })
+    }
+
+    pub fn allocate(self: &Arc<Self>, size: u64) -> Result<Arc<Memory>> {
+        let bytes = Mutex::new(Bytes::zeroed(size)?);
+        Ok(Arc::new(Memory { size, host: self.clone(), bytes, address: OnceLock::new() }))
+    }
+
+    pub fn dispatch(&self, kernel: &Kernel, dispatch: &Dispatch<'_>, uses_addresses: bool) -> Result<Outcome> {
+        let addressable: Vec<_> =
+            if uses_addresses { lock(&self.addressable).iter().map(Weak::upgrade).collect() } else { vec![] };
+        let bound = dispatch.bindings.iter().flat_map(|binding| &binding.views).map(|view| self.memory(view));
+        let mut memories: Vec<&Memory> =
+            bound.chain(addressable.iter().flatten().map(|memory| Ok(&**memory))).collect::<Result<_>>()?;
+        // A buffer may be bound many times, and locking in one order keeps two dispatches from waiting on each other.
+        let identity = |memory: &Memory| std::ptr::from_ref(memory);
+        memories.sort_unstable_by_key(|memory| identity(memory));
+        memories.dedup_by_key(|memory| identity(memory));
+        let mut guards: Vec<_> = memories.iter().map(|memory| memory.lock()).collect();
+        let lent: Vec<_> = guards.iter_mut().map(|bytes| lanecraft_cpu::View::new(bytes)).collect();
+        let whole = |memory: &Memory| lent[memories.partition_point(|other| identity(other) < identity(memory))];
+
+        let part = |view: &View| {
+            let (memory, Range { start, end }) = (self.memory(view)?, view.range.clone());
+            whole(memory).slice(start as usize..end as usize).ok_or(Error::OutOfRange { start, end, size: memory.size })
+        };
+        let bindings = dispatch.bindings.iter().map(|it| {
+            Ok(lanecraft_cpu::Binding {
+                set: it.set,
+                binding: it.binding,
+                views: it.views.iter().map(part).collect::<Result<_>>()?,
+            })
+        });
+        let freed = || lanecraft_cpu::View::new(&mut []);
+        Ok(kernel.dispatch(&lanecraft_cpu::Dispatch {
+            groups: dispatch.groups,
+            bindings: &bindings.collect::<Result<Vec<_>>>()?,
+            push_constants: dispatch.push_constants,
+            allocations: &addressable
+                .iter()
+                .map(|memory| memory.as_deref().map_or_else(freed, whole))
+                .collect::<Vec<_>>(),
+            timeout: dispatch.timeout,
+        }))
+    }
+
+    fn memory<'a>(&self, view: &'a View) -> Result<&'a Memory> {
+        match &view.buffer.0 {
+            Storage::Host(memory) if std::ptr::eq(&*memory.host, self) => Ok(memory),
+            _ => Err(Error::OtherDevice),
+        }
+    }
+}
+
+impl Memory {
+    pub fn lock(&self) -> MutexGuard<'_, Bytes> {
+        lock(&self.bytes)
+    }
+
+    pub fn address(self: &Arc<Self>) -> u64 {
+        *self.address.get_or_init(|| {
+            let mut table = lock(&self.host.addressable);
+            let index = table.iter().position(|slot| slot.strong_count() == 0).unwrap_or_else(|| {
+                table.push(Weak::new());
+                table.len() - 1
+            });
+            table[index] = Arc::downgrade(self);
+            lanecraft_cpu::device_address(index)
+        })
+    }
+}
+
+impl fmt::Debug for Memory {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Memory").field("size", &self.size).finish_non_exhaustive()
+    }
+}
+
+/// A panic cannot leave bytes or the table invalid, so poison means nothing.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Aligned bytes. They lie within a plain allocation, since only that gets untouched zero pages from the system.
+pub(super) struct Bytes {
+    allocation: Box<[u8]>,
+    range: Range<usize>,
+}
+
+impl Bytes {
+    pub fn zeroed(size: u64) -> Result<Self> {
+        let padded = usize::try_from(size).ok().and_then(|size| size.checked_add(ALIGNMENT));
+        let allocation: Box<[u8]> =
+            padded.and_then(|padded| bytemuck::try_zeroed_slice_box(padded).ok()).ok_or(Error::OutOfMemory(size))?;
+        let start = allocation.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        Ok(Self { allocation, range: start..start + size as usize })
+    }
+}
+
+impl Deref for Bytes {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.allocation[self.range.clone()]
+    }
+}
+
+impl DerefMut for Bytes {
+    fn deref_mut(&mut self) -> &mut [u8] {
+        &mut self.allocation[self.range.clone()]
+    }
+}

@@ -1,0 +1,151 @@
+//! The lower layer: devices, buffers, pipelines and dispatches, the same on every device.
+
+mod buffer;
+mod dispatch;
+mod host;
+mod list;
+mod name;
+mod pipeline;
+
+use std::sync::Arc;
+
+use bytemuck::NoUninit;
+use lanecraft_cpu::Engine;
+use lanecraft_report::Diagnostic;
+
+pub use buffer::{Buffer, View};
+pub use dispatch::{Binding, Dispatch, Message, Run};
+pub use list::{DeviceDescription, devices};
+pub use name::DeviceName;
+pub use pipeline::{Pipeline, PipelineOptions};
+
+use crate::{Result, Shader};
+use buffer::Storage;
+use host::Host;
+
+/// A place to run shaders. Clones are the same device, and share its buffers.
+#[derive(Clone, Debug)]
+pub struct Device {
+    name: DeviceName,
+    backend: Backend,
+    note: Option<Arc<Diagnostic>>,
+}
+
+#[derive(Clone, Debug)]
+enum Backend {
+    Host(Arc<Host>),
+    Vulkan(lanecraft_gpu::Device),
+}
+
+impl Device {
+    /// Opens a device. With no libLLVM, `cpu` opens the interpreter, and [`Device::note`] says so.
+    pub fn open(name: DeviceName) -> Result<Self> {
+        let backend = match name {
+            DeviceName::Cpu => return Ok(Self::cpu()),
+            DeviceName::Interpreter => return Ok(Self::interpreter()),
+            DeviceName::Gpu => lanecraft_gpu::Device::open_gpu()?,
+            DeviceName::Vulkan(index) => lanecraft_gpu::Device::open(index)?,
+        };
+        Ok(Self { name, backend: Backend::Vulkan(backend), note: None })
+    }
+
+    /// The SIMD JIT on all cores, or the interpreter if there is no libLLVM.
+    pub fn cpu() -> Self {
+        match lanecraft_cpu::jit_info() {
+            Ok(_) => Self { name: DeviceName::Cpu, backend: Backend::Host(Host::new(Engine::Jit)), note: None },
+            Err(reason) => {
+                let note = Diagnostic::note(format!("running on the slower interpreter: {reason}"));
+                Self { note: Some(Arc::new(note)), ..Self::interpreter() }
+            }
+        }
+    }
+
+    /// The interpreter.
+    pub fn interpreter() -> Self {
+        Self { name: DeviceName::Interpreter, backend: Backend::Host(Host::new(Engine::Interpreter)), note: None }
+    }
+
+    /// The device that really runs the shaders.
+    pub fn name(&self) -> DeviceName {
+        self.name
+    }
+
+    /// Why this is not the device that was asked for. Show it to the user.
+    pub fn note(&self) -> Option<&Diagnostic> {
+        self.note.as_deref()
+    }
+
+    /// Its features and limits, if it is a Vulkan device.
+    pub fn vulkan_info(&self) -> Option<&lanecraft_gpu::DeviceInfo> {
+        match &self.backend {
+            Backend::Host(_) => None,
+            Backend::Vulkan(device) => Some(device.info()),
+        }
+    }
+
+    /// The subgroup size of a pipeline that asks for none.
+    pub fn subgroup_size(&self) -> u32 {
+        self.vulkan_info().map_or(lanecraft_cpu::DEFAULT_SUBGROUP_SIZE, |info| info.subgroup_size)
+    }
+
+    /// The subgroup sizes that a pipeline may ask for, in ascending order.
+    pub fn subgroup_sizes(&self) -> &[u32] {
+        self.vulkan_info().map_or(&lanecraft_cpu::SUBGROUP_SIZES, |info| &info.subgroup_sizes)
+    }
+
+    /// The most bytes that one descriptor reaches. A buffer may be larger, and be bound in slices.
+    pub fn max_binding_bytes(&self) -> u64 {
+        self.vulkan_info().map_or(lanecraft_cpu::MAX_BUFFER_BYTES as u64, |info| info.limits.storage_range.into())
+    }
+
+    /// Whether it still takes work. A Vulkan device does not after a fault: open it again.
+    pub fn is_usable(&self) -> bool {
+        match &self.backend {
+            Backend::Host(_) => true,
+            Backend::Vulkan(device) => device.is_usable(),
+        }
+    }
+
+    /// A buffer of `size` zero bytes.
+    pub fn buffer(&self, size: u64) -> Result<Buffer> {
+        Ok(Buffer(match &self.backend {
+            Backend::Host(host) => Storage::Host(host.allocate(size)?),
+            Backend::Vulkan(device) => Storage::Vulkan(device.buffer(size)?),
+        }))
+    }
+
+    /// A buffer that holds a copy of `values`.
+    pub fn buffer_from<T: NoUninit>(&self, values: &[T]) -> Result<Buffer> {
+        let bytes: &[u8] = bytemuck::cast_slice(values);
+        let buffer = self.buffer(bytes.len() as u64)?;
+        buffer.write(0, bytes)?;
+        Ok(buffer)
+    }
+
+    /// A buffer of `size` bytes that `fill` writes over zeros. On the CPU it writes the buffer itself, not a copy.
+    pub fn buffer_with(&self, size: u64, fill: impl FnOnce(&mut [u8]) -> Result<()>) -> Result<Buffer> {
+        let buffer = self.buffer(size)?;
+        match &buffer.0 {
+            Storage::Host(memory) => fill(&mut memory.lock())?,
+            Storage::Vulkan(target) => {
+                let mut bytes = host::Bytes::zeroed(size)?;
+                fill(&mut bytes)?;
+                target.write(0, &bytes)?;
+            }
+        }
+        Ok(buffer)
+    }
+
+    /// Copies between two buffers of one size without leaving the device. Both are locked at once, so one of them
+    /// must be the caller's alone.
+    pub(crate) fn copy(&self, from: &Buffer, to: &Buffer) -> Result<()> {
+        let Backend::Vulkan(device) = &self.backend else { return from.with_bytes(|bytes| to.write(0, bytes))? };
+        device.batch().copy(from.view().on_vulkan()?, to.view().on_vulkan()?)?.submit(None)?;
+        Ok(())
+    }
+
+    /// Compiles a shader for this device.
+    pub fn pipeline(&self, shader: &Shader, options: &PipelineOptions) -> Result<Pipeline> {
+        Pipeline::new(self, shader, options)
+    }
+}

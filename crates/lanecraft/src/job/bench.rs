@@ -1,0 +1,75 @@
+//! Times a job.
+
+use std::time::{Duration, Instant};
+
+use crate::{Job, Result};
+
+/// How long to keep timing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BenchOptions {
+    /// The fewest timed runs, however long they take.
+    pub min_runs: u32,
+    /// The most timed runs.
+    pub max_runs: u32,
+    /// Between those, runs go on for this long.
+    pub budget: Duration,
+}
+
+impl Default for BenchOptions {
+    fn default() -> Self {
+        Self { min_runs: 5, max_runs: 10_000, budget: Duration::from_secs(1) }
+    }
+}
+
+/// How long each run took, from the fastest to the slowest. There is at least one.
+#[derive(Clone, Debug)]
+pub struct Timings(Vec<Duration>);
+
+impl Timings {
+    /// All of them, in ascending order.
+    pub fn runs(&self) -> &[Duration] {
+        &self.0
+    }
+
+    /// The fastest.
+    pub fn min(&self) -> Duration {
+        self.0[0]
+    }
+
+    /// The middle one.
+    pub fn median(&self) -> Duration {
+        self.0[self.0.len() / 2]
+    }
+
+    /// The slowest.
+    pub fn max(&self) -> Duration {
+        self.0[self.0.len() - 1]
+    }
+}
+
+impl Job {
+    /// Times the dispatch alone, after one run to warm up.
+    ///
+    /// A shader that works in place would do other work on its own results, so each run starts from the buffers as
+    /// they are now. They end as one run leaves them.
+    pub fn bench(&self, options: &BenchOptions) -> Result<Timings> {
+        let device = self.pipeline.device();
+        let written = self.bound.values().filter(|bound| bound.written).map(|bound| &bound.buffer);
+        let buffers = written.chain(self.addressed.values().map(|addressed| &addressed.buffer));
+        let saved = buffers.map(|buffer| {
+            let copy = device.buffer(buffer.size())?;
+            device.copy(buffer, &copy).map(|()| (buffer, copy))
+        });
+        let saved: Vec<_> = saved.collect::<Result<_>>()?;
+        self.run()?;
+        let (start, mut runs) = (Instant::now(), vec![]);
+        while runs.len() < options.min_runs.max(1) as usize
+            || runs.len() < options.max_runs as usize && start.elapsed() < options.budget
+        {
+            saved.iter().try_for_each(|(buffer, copy)| device.copy(copy, buffer))?;
+            runs.push(self.run()?.elapsed);
+        }
+        runs.sort_unstable();
+        Ok(Timings(runs))
+    }
+}

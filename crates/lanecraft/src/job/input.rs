@@ -1,0 +1,113 @@
+//! What a resource is filled with.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use lanecraft_spirv::Scalar;
+use serde_json::Value;
+
+use crate::value::Number;
+use crate::{Buffer, Element, ValueError};
+
+/// What a resource is filled with. Slices, JSON values, paths and buffers convert to it, and it parses from the
+/// SOURCE of `--in NAME=SOURCE`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Input<'a> {
+    /// A `.npy` or `.json` file, placed by the layout; any other file as raw bytes.
+    File(PathBuf),
+    /// Placed by the layout. A string may be a number, `nan`, `inf`, or `&FILE`: the address of a buffer read from FILE.
+    Json(Value),
+    /// Numbers of one type, placed by the layout.
+    Numbers(Scalar, &'a [u8]),
+    /// Raw bytes, padding included.
+    Bytes(&'a [u8]),
+    /// Zeros, with this many elements in the runtime array.
+    Zeros(Option<u64>),
+    /// Finite numbers that are the same on every run and device.
+    Random {
+        /// Elements in the runtime array.
+        count: Option<u64>,
+        /// By default, all of an integer type, and 0..1 for floats.
+        range: Option<Range<f64>>,
+    },
+    /// The same buffer as the resource of this name.
+    SameAs(String),
+    /// A buffer that is already on the device, bound whole.
+    Buffer(Buffer),
+}
+
+impl Input<'_> {
+    /// Zeros, with `count` elements in the runtime array.
+    pub fn zeros(count: u64) -> Self {
+        Self::Zeros(Some(count))
+    }
+}
+
+impl FromStr for Input<'_> {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        let expected = |expected| ValueError::Expected { expected, found: format!("`{text}`") };
+        let count = |digits: &str| if digits.is_empty() { Some(None) } else { digits.parse().ok().map(Some) };
+        let (keyword, arguments) = text.split_once(':').unwrap_or((text, ""));
+        match keyword {
+            "zeros" => count(arguments).map(Self::Zeros).ok_or_else(|| expected("zeros[:N]")),
+            "random" => {
+                let (digits, bounds) =
+                    arguments.split_once(':').map_or((arguments, None), |(n, bounds)| (n, Some(bounds)));
+                let range = bounds.map_or(Some(None), |bounds| parse_range(bounds).map(Some));
+                let random = count(digits).zip(range).map(|(count, range)| Self::Random { count, range });
+                random.ok_or_else(|| expected("random[:N[:LOW..HIGH]] with LOW below HIGH"))
+            }
+            _ if text.is_empty() => Err(expected("a file, JSON, zeros, random or @NAME")),
+            _ if text.starts_with('@') => Ok(Self::SameAs(text[1..].to_owned())),
+            _ if text.starts_with('&') || text.parse::<Number>().is_ok() => Ok(Self::Json(text.into())),
+            _ if text.trim_start().starts_with(['[', '{', '"']) => Ok(Self::Json(serde_json::from_str(text)?)),
+            _ => Ok(Self::File(text.into())),
+        }
+    }
+}
+
+fn parse_range(text: &str) -> Option<Range<f64>> {
+    let (low, high) = text.split_once("..")?;
+    let end = |text: &str| text.parse::<Number>().ok().map(Number::approximate);
+    Some(end(low)?..end(high)?).filter(|range| !range.is_empty())
+}
+
+impl<'a, T: Element> From<&'a [T]> for Input<'a> {
+    fn from(numbers: &'a [T]) -> Self {
+        Self::Numbers(T::SCALAR, bytemuck::cast_slice(numbers))
+    }
+}
+
+impl<'a, T: Element> From<&'a Vec<T>> for Input<'a> {
+    fn from(numbers: &'a Vec<T>) -> Self {
+        numbers.as_slice().into()
+    }
+}
+
+impl<'a, T: Element, const N: usize> From<&'a [T; N]> for Input<'a> {
+    fn from(numbers: &'a [T; N]) -> Self {
+        numbers.as_slice().into()
+    }
+}
+
+impl From<Value> for Input<'_> {
+    fn from(value: Value) -> Self {
+        Self::Json(value)
+    }
+}
+
+impl From<&Path> for Input<'_> {
+    fn from(path: &Path) -> Self {
+        Self::File(path.to_owned())
+    }
+}
+
+impl From<&Buffer> for Input<'_> {
+    fn from(buffer: &Buffer) -> Self {
+        Self::Buffer(buffer.clone())
+    }
+}

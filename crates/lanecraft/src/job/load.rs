@@ -1,0 +1,165 @@
+//! Reads inputs into buffers.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use lanecraft_cache::Key;
+use lanecraft_spirv::Scalar;
+use serde_json::Value;
+
+use super::plan::Entry;
+use crate::files::{self, Format};
+use crate::value::{self, Array, Content, Shape};
+use crate::{Buffer, Device, Error, Input, NameError, Result, ValueError};
+
+/// Room for a `.npy` file whose elements are eight times as wide as the buffer's.
+const FILE_BYTES_PER_BUFFER_BYTE: u64 = 8;
+/// Parsed JSON takes some tens of times the memory of its text.
+const MAX_JSON_BYTES: u64 = 256 << 20;
+
+/// A buffer that the shader reaches by the address `"&FILE"`.
+#[derive(Debug)]
+pub(super) struct Addressed {
+    pub buffer: Buffer,
+    /// The file's own, since nothing says what the shader takes it for.
+    pub shape: Shape,
+    first_contents: Key,
+}
+
+impl Addressed {
+    pub fn has_changed(&self) -> Result<bool> {
+        Ok(fingerprint(&self.buffer)? != self.first_contents)
+    }
+}
+
+fn fingerprint(buffer: &Buffer) -> Result<Key> {
+    buffer.with_bytes(|bytes| Key::new("buffer", &[bytes]))
+}
+
+pub(super) struct Loader<'a> {
+    pub device: &'a Device,
+    /// By `&FILE`.
+    pub addressed: BTreeMap<String, Addressed>,
+}
+
+impl Loader<'_> {
+    pub fn buffer(&mut self, layers: &[Entry<'_>]) -> Result<Buffer> {
+        let (size, write) = self.stack(layers)?;
+        self.device.buffer_with(size, write)
+    }
+
+    pub fn push_constants(&mut self, layers: &[Entry<'_>]) -> Result<Vec<u8>> {
+        let (size, write) = self.stack(layers)?;
+        let mut bytes = vec![0; size as usize];
+        write(&mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// The size that the layers need, and what writes them.
+    fn stack<'e>(&mut self, layers: &[Entry<'e>]) -> Result<(u64, impl FnOnce(&mut [u8]) -> Result<()> + use<'e>)> {
+        let mut contents = vec![];
+        let mut size = 0;
+        for entry in layers {
+            let content = self.content(entry)?;
+            size = size.max(self.checked(entry.name, entry.target.offset().saturating_add(content.size))?);
+            contents.push((*entry, content));
+        }
+        let write = |bytes: &mut [u8]| {
+            contents.into_iter().try_for_each(|(entry, content)| {
+                let part = &mut bytes[entry.target.offset() as usize..][..content.size as usize];
+                (content.write)(part).map_err(|cause| blame(&entry, cause))
+            })
+        };
+        Ok((size, write))
+    }
+
+    fn content<'e>(&mut self, entry: &Entry<'e>) -> Result<Content<'e>> {
+        let shape = entry.target.shape();
+        let content = match entry.input {
+            Input::File(path) => match Format::of(path) {
+                Format::Picture => return Err(Error::Picture(path.clone())),
+                Format::Json => match value::parse_json(&files::read(path, MAX_JSON_BYTES)?) {
+                    Ok(json) => self.json(&json, shape)?,
+                    Err(cause) => Err(cause),
+                },
+                Format::Npy => {
+                    let file = files::open(path, self.device.max_binding_bytes() * FILE_BYTES_PER_BUFFER_BYTE)?;
+                    value::read_npy(file).and_then(|array| array.place(shape))
+                }
+                _ => {
+                    let file = files::open(path, self.device.max_binding_bytes())?;
+                    fitting(entry, Content::raw(file.limit(), file))
+                }
+            },
+            Input::Json(json) => self.json(json, shape)?,
+            Input::Numbers(scalar, bytes) => Array::of_numbers(*scalar, bytes).place(shape),
+            Input::Bytes(bytes) => fitting(entry, Content::raw(bytes.len() as u64, *bytes)),
+            Input::Zeros(count) => value::zeros(shape, *count),
+            Input::Random { count, range } => value::random(shape, *count, range.clone(), seed(entry)),
+            Input::SameAs(_) | Input::Buffer(_) => return Err(NameError::CannotShare(entry.name.to_owned()).into()),
+        };
+        content.map_err(|cause| blame(entry, cause))
+    }
+
+    /// Fails outright if an addressed file does, and inside if the value does not suit `shape`.
+    fn json(&mut self, json: &Value, shape: Shape) -> Result<Result<Content<'static>, ValueError>> {
+        let addresses = value::addressed_files(json).into_iter().map(|name| Ok((name, self.address(name)?)));
+        Ok(value::from_json(json, shape, &addresses.collect::<Result<_>>()?))
+    }
+
+    fn address(&mut self, name: &str) -> Result<u64> {
+        if let Some(known) = self.addressed.get(name) {
+            return known.buffer.address();
+        }
+        let path = Path::new(&name[1..]);
+        let open = || files::open(path, self.device.max_binding_bytes());
+        let (shape, content) = match Format::of(path) {
+            Format::Picture => return Err(Error::Picture(path.to_owned())),
+            Format::Json => {
+                let found = "JSON, whose numbers have no type".to_owned();
+                return Err(ValueError::Expected { expected: "a .npy file or raw bytes", found }.of(name));
+            }
+            Format::Npy => {
+                let array = value::read_npy(open()?).map_err(|cause| cause.of(name))?;
+                (array.shape(), Content::raw(array.size(), array.data))
+            }
+            _ => {
+                let file = open()?;
+                (Shape::list(Shape::Number(Scalar::U8), 1, file.limit()), Content::raw(file.limit(), file))
+            }
+        };
+        let buffer =
+            self.device.buffer_with(content.size, |bytes| (content.write)(bytes).map_err(|cause| cause.of(name)))?;
+        let address = buffer.address()?;
+        self.addressed.insert(name.to_owned(), Addressed { first_contents: fingerprint(&buffer)?, buffer, shape });
+        Ok(address)
+    }
+
+    fn checked(&self, name: &str, size: u64) -> Result<u64> {
+        let limit = self.device.max_binding_bytes();
+        if size <= limit { Ok(size) } else { Err(ValueError::TooLarge { size, limit }.of(name)) }
+    }
+}
+
+fn blame(entry: &Entry<'_>, cause: ValueError) -> Error {
+    match entry.input {
+        Input::File(path) => cause.within(path.display()).of(entry.name),
+        _ => cause.of(entry.name),
+    }
+}
+
+/// Raw bytes may run on past a block, but not past a member into the next.
+fn fitting<'e>(entry: &Entry<'_>, content: Content<'e>) -> Result<Content<'e>, ValueError> {
+    let (shape, given) = (entry.target.shape(), content.size);
+    if entry.target.member.is_some() && shape.runtime_array().is_none() && given > shape.size() {
+        return Err(ValueError::TooLong { given, size: shape.size() });
+    }
+    shape.fitted_to_bytes(given).map(|_| content)
+}
+
+/// Depends only on the place, so that no two resources get the same numbers and none changes with another.
+fn seed(entry: &Entry<'_>) -> u64 {
+    let (set, binding) = entry.target.binding().unwrap_or((u32::MAX, 0));
+    let parts = [set.into(), binding.into(), entry.target.index.unwrap_or(0).into(), entry.target.offset()];
+    parts.into_iter().fold(0, |seed, part: u64| fastrand::Rng::with_seed(seed ^ part).u64(..))
+}

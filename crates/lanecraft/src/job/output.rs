@@ -1,0 +1,143 @@
+//! A job's buffers, read through their layouts and saved.
+
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use serde::{Serialize, Serializer, ser};
+
+use super::load::Addressed;
+use super::names::Target;
+use crate::files::{Destination, Format};
+use crate::value::{Number, Shape, Typed, write_npy};
+use crate::{Buffer, Element, Error, Job, Result, ValueError};
+
+/// A block or a member in a job's buffer. Each method reads what the buffer holds at the time.
+///
+/// It serializes as nested lists and records; a block with one member, as that member.
+#[derive(Clone, Debug)]
+pub struct Output {
+    name: String,
+    buffer: Buffer,
+    offset: u64,
+    shape: Shape,
+    /// What is saved as raw bytes.
+    raw: Range<usize>,
+}
+
+impl Output {
+    pub(super) fn new(name: String, target: Target<'_>, buffer: &Buffer) -> Result<Self> {
+        let size = buffer.size();
+        // The buffer may have been filled through a smaller block that aliases this one.
+        Target { member: None, ..target }.shape().fitted_to_bytes(size).map_err(|cause| cause.of(&name))?;
+        let typed = Target { member: target.member.or(target.only_member()), ..target };
+        let offset = typed.offset();
+        let shape = typed.shape().fitted_to_bytes(size - offset).map_err(|cause| cause.of(&name))?;
+        let raw = if target.member.is_some() { offset..size.min(offset + shape.size()) } else { 0..size };
+        Ok(Self { name, buffer: buffer.clone(), offset, shape, raw: raw.start as usize..raw.end as usize })
+    }
+
+    pub(super) fn addressed(name: &str, Addressed { buffer, shape, .. }: &Addressed) -> Self {
+        Self {
+            name: name.to_owned(),
+            buffer: buffer.clone(),
+            offset: 0,
+            shape: shape.clone(),
+            raw: 0..buffer.size() as usize,
+        }
+    }
+
+    /// The name that it was asked for by.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The whole buffer that it lies in, which another job can take as an input.
+    pub fn buffer(&self) -> &Buffer {
+        &self.buffer
+    }
+
+    /// Its numbers in C order, without padding. It is an error if one would change beyond float rounding.
+    pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
+        let mut numbers = vec![T::zeroed(); self.shape.numbers() as usize];
+        let mut left: &mut [u8] = bytemuck::cast_slice_mut(&mut numbers);
+        let converted = self.typed(|typed| {
+            typed.shape.for_each_run(0, &mut |range, scalar| {
+                let run = typed.bytes[range.clone()].chunks_exact(scalar.size() as usize);
+                let places = left.split_off_mut(..run.len() * size_of::<T>()).ok_or(ValueError::TooMany)?;
+                if scalar == T::SCALAR {
+                    places.copy_from_slice(&typed.bytes[range]);
+                    return Ok(());
+                }
+                let mut pairs = run.zip(places.chunks_exact_mut(size_of::<T>()));
+                pairs.try_for_each(|(number, place)| Number::load(scalar, number).store(T::SCALAR, place))
+            })
+        })?;
+        converted.map(|()| numbers).map_err(|cause| cause.of(&self.name))
+    }
+
+    /// Its value on one line, with the middle of very long lists left out.
+    pub fn summary(&self) -> Result<String> {
+        self.typed(|typed| typed.to_string())
+    }
+
+    fn typed<T>(&self, look: impl FnOnce(Typed<'_>) -> T) -> Result<T> {
+        self.buffer.with_bytes(|bytes| look(Typed { shape: &self.shape, bytes: &bytes[self.offset as usize..] }))
+    }
+
+    fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let written = match format {
+            Format::Npy => self.typed(|typed| write_npy(typed.shape, typed.bytes, out)),
+            Format::Json => self.typed(|typed| {
+                serde_json::to_writer(&mut *out, &typed).map_err(io::Error::from).and_then(|()| writeln!(out))
+            }),
+            _ => self.buffer.with_bytes(|bytes| out.write_all(&bytes[self.raw.clone()])),
+        };
+        written.map_err(|cause| io::Error::other(cause.to_string()))?
+    }
+}
+
+impl Serialize for Output {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.typed(|typed| typed.serialize(serializer)).map_err(ser::Error::custom)?
+    }
+}
+
+/// Outputs and the files to save them to, checked before the run so that none is wasted.
+#[derive(Debug)]
+pub struct OutputFiles(Vec<(Output, Destination)>);
+
+impl Job {
+    /// Pairs names with files, and writes nothing yet. `.npy` and `.json` are typed by the layout; any other file
+    /// gets raw bytes.
+    pub fn output_files(
+        &self,
+        files: impl IntoIterator<Item = (impl AsRef<str>, impl AsRef<Path>)>,
+    ) -> Result<OutputFiles> {
+        let mut checked: Vec<(Output, Destination)> = vec![];
+        for (name, path) in files {
+            let (output, path) = (self.output(name.as_ref())?, path.as_ref());
+            if Format::of(path) == Format::Picture {
+                return Err(Error::Picture(path.to_owned()));
+            }
+            let destination = Destination::new(path)?;
+            if let Some((other, _)) =
+                checked.iter().find(|(_, it)| it.replaces.is_some() && it.replaces == destination.replaces)
+            {
+                let cause =
+                    io::Error::other(format!("both `{}` and `{}` would be saved there", other.name, output.name));
+                return Err(Error::Write { path: path.to_owned(), cause });
+            }
+            checked.push((output, destination));
+        }
+        Ok(OutputFiles(checked))
+    }
+}
+
+impl OutputFiles {
+    /// Saves what the buffers hold now. No file is replaced until all have been written in full.
+    pub fn save(&self) -> Result<()> {
+        let staged = self.0.iter().map(|(output, file)| file.stage(|out| output.write(Format::of(&file.path), out)));
+        staged.collect::<Result<Vec<_>>>()?.into_iter().try_for_each(|file| file.commit())
+    }
+}

@@ -1,0 +1,151 @@
+//! A shader as SPIR-V, before any device has compiled it.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use lanecraft_cache::Cache;
+use lanecraft_ir::{Program, SourceLine};
+use lanecraft_report::{Diagnostic, Location, Source, Sources};
+use lanecraft_spirv::{Interface, Module, SpecConstant, Specialization};
+
+use crate::files::{self, Format};
+use crate::value::Number;
+use crate::{CompileOptions, Error, NameError, Result};
+
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// One entry point of a SPIR-V module, with the sources that it came from. Clones are cheap.
+#[derive(Clone, Debug)]
+pub struct Shader {
+    parts: Arc<Parts>,
+    entry: Option<String>,
+}
+
+#[derive(Debug)]
+struct Parts {
+    file: String,
+    module: Module,
+    sources: Sources,
+    notes: Vec<Diagnostic>,
+}
+
+impl Shader {
+    /// Reads a `.spv` module, `.spvasm` assembly, or GLSL under any other name.
+    pub fn open(path: impl AsRef<Path>, options: &CompileOptions) -> Result<Self> {
+        let path = path.as_ref();
+        let (file, bytes) = (path.to_string_lossy(), files::read(path, MAX_FILE_BYTES)?);
+        match Format::of(path) {
+            Format::Spirv => Ok(Self::from_spirv(&file, &bytes)?.with_entry(options.entry.as_deref())),
+            Format::Assembly => Self::from_assembly(&Source::decode(file, &bytes), options),
+            _ => Self::from_glsl(&Source::decode(file, &bytes), options),
+        }
+    }
+
+    /// Compiles GLSL, or finds it in the disk cache.
+    pub fn from_glsl(source: &Source, options: &CompileOptions) -> Result<Self> {
+        let compiled = lanecraft_glsl::compile(source, options, &Cache::from_env())?;
+        Self::new(&source.file, Module::from_words(compiled.words), compiled.sources, compiled.notes)
+    }
+
+    /// Assembles SPIR-V, which needs the `spirv-tools` feature.
+    pub fn from_assembly(source: &Source, options: &CompileOptions) -> Result<Self> {
+        let words = lanecraft_glsl::assemble(source, options.target_env)?;
+        Ok(Self::from_spirv(&source.file, bytemuck::cast_slice(&words))?.with_entry(options.entry.as_deref()))
+    }
+
+    /// Reads a module in either byte order. `name` stands for it in errors.
+    pub fn from_spirv(name: &str, bytes: &[u8]) -> Result<Self> {
+        Self::new(name, Module::from_bytes(bytes), Sources::default(), vec![])
+    }
+
+    fn new(
+        file: &str,
+        module: Result<Module, lanecraft_spirv::Error>,
+        sources: Sources,
+        notes: Vec<Diagnostic>,
+    ) -> Result<Self> {
+        let file = file.to_owned();
+        match module {
+            Ok(module) => Ok(Self { parts: Arc::new(Parts { file, module, sources, notes }), entry: None }),
+            Err(cause) => {
+                let location = cause.line.as_ref().map(|at| Box::new(sources.locate(&at.file, at.line)));
+                Err(Error::Module { file, cause: Box::new(cause), location })
+            }
+        }
+    }
+
+    /// Chooses among the module's entry points. `None` takes its only one, or else `main`.
+    #[must_use]
+    pub fn with_entry(self, entry: Option<&str>) -> Self {
+        Self { entry: entry.map(str::to_owned), ..self }
+    }
+
+    /// The shader after `spirv-opt` with these flags, which needs the `spirv-tools` feature.
+    pub fn optimized(&self, flags: &[impl AsRef<str>]) -> Result<Self> {
+        let Parts { file, module, sources, notes } = &*self.parts;
+        let target_env = format!("spv1.{}", module.version().1).parse()?;
+        let words = lanecraft_glsl::optimize(module.words(), target_env, flags)?;
+        Ok(Self::new(file, Module::from_words(words), sources.clone(), notes.clone())?
+            .with_entry(self.entry.as_deref()))
+    }
+
+    /// What the compiler supplied, and its warnings. Show them to the user.
+    pub fn notes(&self) -> &[Diagnostic] {
+        &self.parts.notes
+    }
+
+    /// The SPIR-V module.
+    pub fn module(&self) -> &Module {
+        &self.parts.module
+    }
+
+    /// The module as assembly, which needs the `spirv-tools` feature.
+    pub fn disassemble(&self) -> Result<String> {
+        Ok(lanecraft_glsl::disassemble(self.module().words())?)
+    }
+
+    /// Its bindings, their layouts and its workgroup size, given these constants.
+    pub fn interface(&self, constants: &Specialization) -> Result<Interface> {
+        self.module().interface(self.entry.as_deref(), constants).map_err(|cause| self.blame(cause))
+    }
+
+    /// Turns pairs of a specialization constant's name or id and a value, such as `("WIDTH", 64)`, into bits.
+    pub fn constants(
+        &self,
+        values: impl IntoIterator<Item = (impl AsRef<str>, impl ToString)>,
+    ) -> Result<Specialization> {
+        let bits = |name: &str, value: String| {
+            let constant = self.constant(name)?;
+            let bits = value.parse::<Number>().and_then(|number| number.to_bits(constant.scalar));
+            Ok((constant.id, bits.map_err(|cause| cause.of(name))?))
+        };
+        values.into_iter().map(|(name, value)| bits(name.as_ref(), value.to_string())).collect()
+    }
+
+    fn constant(&self, name: &str) -> Result<&SpecConstant, NameError> {
+        let all = self.module().spec_constants();
+        let found = all.iter().find(|it| name.parse() == Ok(it.id) || !name.is_empty() && it.name == name);
+        found.ok_or_else(|| NameError::UnknownConstant {
+            name: name.to_owned(),
+            valid: all.iter().map(|it| format!("{} (id {})", it.name, it.id).trim_start().to_owned()).collect(),
+        })
+    }
+
+    pub(crate) fn import(&self, constants: &Specialization) -> Result<Program> {
+        self.module().import(self.entry.as_deref(), constants).map_err(|cause| self.blame(cause))
+    }
+
+    /// Quotes a line from the source that was compiled, or else from the one that the module embeds.
+    pub(crate) fn locate(&self, at: &SourceLine) -> Location {
+        let location = self.parts.sources.locate(&at.file, at.line);
+        let Some(text) = self.module().source(&at.file).filter(|_| location.text.is_none()) else { return location };
+        // For SPIR-V 1.0, glslang puts its options above the text.
+        let after_options = text.strip_prefix("// OpModuleProcessed").and_then(|rest| rest.split_once("#line 1\n"));
+        Source::new(&*at.file, after_options.map_or(text, |(_, text)| text)).locate(at.line)
+    }
+
+    fn blame(&self, cause: lanecraft_spirv::Error) -> Error {
+        let location = cause.line.as_ref().map(|at| Box::new(self.locate(at)));
+        Error::Module { file: self.parts.file.clone(), cause: Box::new(cause), location }
+    }
+}

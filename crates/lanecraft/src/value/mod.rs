@@ -1,0 +1,40 @@
+//! Values by layout: turns numbers from anywhere into the bytes that a shader expects, and back.
+
+mod array;
+mod error;
+mod generate;
+mod json;
+mod npy;
+mod number;
+mod print;
+mod shape;
+
+pub(crate) use array::Array;
+pub use error::ValueError;
+pub(crate) use generate::{random, zeros};
+pub(crate) use json::{addressed_files, from_json, parse_json};
+pub(crate) use npy::{read_npy, write_npy};
+pub use number::Element;
+pub(crate) use number::Number;
+pub(crate) use print::Typed;
+pub(crate) use shape::Shape;
+
+type Write<'a> = Box<dyn FnOnce(&mut [u8]) -> Result<(), ValueError> + 'a>;
+
+/// Bytes whose size is known before they are made, so that they can be made in the buffer itself.
+pub(crate) struct Content<'a> {
+    pub size: u64,
+    /// Takes exactly `size` bytes, and leaves padding as it finds it.
+    pub write: Write<'a>,
+}
+
+impl<'a> Content<'a> {
+    pub fn new(size: u64, write: impl FnOnce(&mut [u8]) -> Result<(), ValueError> + 'a) -> Self {
+        Self { size, write: Box::new(write) }
+    }
+
+    /// `size` bytes just as `reader` gives them.
+    pub fn raw(size: u64, mut reader: impl std::io::Read + 'a) -> Self {
+        Self::new(size, move |bytes| Ok(reader.read_exact(bytes)?))
+    }
+}

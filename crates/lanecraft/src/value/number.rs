@@ -1,0 +1,144 @@
+//! One number, and the one rule for converting it: nothing may change beyond float rounding.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+use std::str::FromStr;
+
+use half::f16;
+use lanecraft_spirv::Scalar;
+
+use super::ValueError;
+
+/// A Rust type that shaders have too.
+pub trait Element: bytemuck::Pod {
+    /// The shader's type.
+    const SCALAR: Scalar;
+}
+
+macro_rules! elements {
+    ($($rust:ty: $scalar:ident),*) => {
+        $(impl Element for $rust { const SCALAR: Scalar = Scalar::$scalar; })*
+    };
+}
+elements!(i8: I8, i16: I16, i32: I32, i64: I64, u8: U8, u16: U16, u32: U32, u64: U64, f16: F16, f32: F32, f64: F64);
+
+/// Holds a value of any scalar type exactly.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Number {
+    Int(i128),
+    Float(f64),
+}
+
+impl Number {
+    /// Reads a `scalar` from the start of `bytes`, in little-endian order.
+    pub fn load(scalar: Scalar, bytes: &[u8]) -> Self {
+        let size = scalar.size() as usize;
+        let bits = bytes[..size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
+        Self::from_bits(scalar, bits)
+    }
+
+    pub fn from_bits(scalar: Scalar, bits: u64) -> Self {
+        let unused = 64 - 8 * scalar.size();
+        match scalar {
+            Scalar::F16 => Self::Float(f16::from_bits(bits as u16).into()),
+            Scalar::F32 => Self::Float(f32::from_bits(bits as u32).into()),
+            Scalar::F64 => Self::Float(f64::from_bits(bits)),
+            Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => {
+                Self::Int(((bits << unused) as i64 >> unused).into())
+            }
+            _ => Self::Int(bits.into()),
+        }
+    }
+
+    /// Its bits as a `scalar`, zero-extended.
+    pub fn to_bits(self, scalar: Scalar) -> Result<u64, ValueError> {
+        let bits = match integers(scalar) {
+            Some(range) => {
+                self.whole().filter(|it| range.contains(it)).map(|it| it as u64 & u64::MAX >> (64 - 8 * scalar.size()))
+            }
+            None => rounded(self.approximate(), scalar),
+        };
+        bits.ok_or_else(|| ValueError::Unrepresentable { value: self.to_string(), to: scalar })
+    }
+
+    /// Writes it as a `scalar` at the start of `bytes`, in little-endian order.
+    pub fn store(self, scalar: Scalar, bytes: &mut [u8]) -> Result<(), ValueError> {
+        let size = scalar.size() as usize;
+        bytes[..size].copy_from_slice(&self.to_bits(scalar)?.to_le_bytes()[..size]);
+        Ok(())
+    }
+
+    pub fn approximate(self) -> f64 {
+        match self {
+            Self::Int(value) => value as f64,
+            Self::Float(value) => value,
+        }
+    }
+
+    fn whole(self) -> Option<i128> {
+        match self {
+            Self::Int(value) => Some(value),
+            Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
+        }
+    }
+}
+
+/// `None` if a finite value would become infinite.
+fn rounded(value: f64, scalar: Scalar) -> Option<u64> {
+    let (bits, finite) = match scalar {
+        Scalar::F16 => (f16::from_f64(value).to_bits().into(), f16::from_f64(value).is_finite()),
+        Scalar::F32 => ((value as f32).to_bits().into(), (value as f32).is_finite()),
+        _ => (value.to_bits(), true),
+    };
+    (finite || !value.is_finite()).then_some(bits)
+}
+
+/// The values of a type that is not a float.
+pub(super) fn integers(scalar: Scalar) -> Option<RangeInclusive<i128>> {
+    let count = 1 << (8 * scalar.size());
+    match scalar {
+        Scalar::F16 | Scalar::F32 | Scalar::F64 => None,
+        Scalar::I8 | Scalar::I16 | Scalar::I32 | Scalar::I64 => Some(-count / 2..=count / 2 - 1),
+        Scalar::Bool => Some(0..=1),
+        _ => Some(0..=count - 1),
+    }
+}
+
+/// NumPy's word for the kind of number, whose first letter is also its code in a `.npy` header.
+pub(super) fn family(scalar: Scalar) -> &'static str {
+    integers(scalar).map_or("float", |range| if *range.start() < 0 { "int" } else { "uint" })
+}
+
+/// A type by its names in NumPy and in GLSL, such as `float64 (double)`.
+pub(super) fn type_name(scalar: Scalar) -> String {
+    if scalar == Scalar::Bool {
+        scalar.to_string()
+    } else {
+        format!("{}{} ({scalar})", family(scalar), 8 * scalar.size())
+    }
+}
+
+/// Decimal, `0x` hexadecimal, `true`, `false`, `nan` or `inf`.
+impl FromStr for Number {
+    type Err = ValueError;
+
+    fn from_str(text: &str) -> Result<Self, ValueError> {
+        let truth = || text.parse::<bool>().ok().map(i128::from);
+        let hexadecimal = || i128::from_str_radix(text.strip_prefix("0x")?, 16).ok();
+        // Rust reads 1e999 as infinity.
+        let float =
+            || text.parse::<f64>().ok().filter(|it| it.is_finite() || !text.contains(|c: char| c.is_ascii_digit()));
+        let number =
+            text.parse().ok().or_else(truth).or_else(hexadecimal).map(Self::Int).or_else(|| float().map(Self::Float));
+        number.ok_or_else(|| ValueError::Expected { expected: "a number", found: format!("`{text}`") })
+    }
+}
+
+impl fmt::Display for Number {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Int(value) => write!(f, "{value}"),
+            Self::Float(value) => write!(f, "{value:?}"),
+        }
+    }
+}
