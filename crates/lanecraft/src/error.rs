@@ -3,6 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
+use lanecraft_cpu::CompileError;
 use lanecraft_report::{Diagnostic, Location};
 use lanecraft_spirv::ErrorKind;
 
@@ -40,9 +41,13 @@ pub enum Error {
     OutOfRange { start: u64, end: u64, size: u64 },
     #[error("a buffer of {size} bytes does not hold a whole number of {element}-byte elements")]
     ElementSize { size: u64, element: usize },
+    #[error("the shader needs {needed} bytes of push constants, but {given} are given")]
+    PushConstants { needed: u64, given: usize },
+    #[error("the shader needs {needed} buffer(s) at binding {set}:{binding}, but {given} are bound")]
+    Descriptors { set: u32, binding: u32, needed: usize, given: usize },
     /// The CPU's compiler refused the shader or the options.
     #[error(transparent)]
-    CpuCompile(#[from] lanecraft_cpu::CompileError),
+    CpuCompile(#[from] CompileError),
     /// The CPU refused a dispatch's arguments.
     #[error(transparent)]
     CpuDispatch(Box<lanecraft_cpu::DispatchError>),
@@ -77,7 +82,7 @@ impl Error {
     pub fn is_unsupported(&self) -> bool {
         match self {
             Self::Module { cause, .. } => matches!(cause.kind, ErrorKind::Unsupported(_)),
-            Self::CpuCompile(cause) => matches!(cause, lanecraft_cpu::CompileError::SubgroupSize(_)),
+            Self::CpuCompile(cause) => matches!(cause, CompileError::SubgroupSize(_) | CompileError::Memory { .. }),
             Self::Vulkan(cause) => cause.is_unsupported(),
             _ => false,
         }

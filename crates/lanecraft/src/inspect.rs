@@ -1,10 +1,10 @@
 //! Looks into a shader: its constants, and what the CPU's compiler makes of it.
 
-use lanecraft_cpu::{Engine, Stage};
-use lanecraft_report::Diagnostic;
+use lanecraft_cpu::{CompileError, Engine, Remark, Stage};
+use lanecraft_report::{Diagnostic, Severity};
 
 use crate::value::{Shape, Typed};
-use crate::{PipelineOptions, Result, Shader, SpecConstant, Specialization};
+use crate::{Error, PipelineOptions, Result, Shader, SpecConstant, Specialization};
 
 /// A specialization constant and the value that it takes.
 #[derive(Clone, Debug, serde::Serialize)]
@@ -23,9 +23,9 @@ pub struct Constant {
 /// How the JIT runs a shader.
 #[derive(Clone, Debug)]
 pub struct Explanation {
-    /// The invocations that one vector holds.
-    pub gang_width: u32,
-    /// The lines that are slow, each with its reason.
+    /// The invocations that one vector holds; `None` if the JIT cannot run the shader here.
+    pub gang_width: Option<u32>,
+    /// The lines that are slow, each with its reason; or else a warning of why the JIT cannot run it.
     pub remarks: Vec<Diagnostic>,
 }
 
@@ -49,9 +49,29 @@ impl Shader {
 
     /// Says how the JIT runs the shader, and which lines hold it back.
     pub fn explain(&self, options: &PipelineOptions) -> Result<Explanation> {
-        let found = lanecraft_cpu::explain(&self.import(&options.constants)?, &options.for_host(Engine::Jit))?;
-        let remarks =
-            found.remarks.into_iter().map(|it| Diagnostic::note(it.message).at(it.line.map(|at| self.locate(&at))));
-        Ok(Explanation { gang_width: found.gang_width, remarks: remarks.collect() })
+        let explain = |program| Ok(lanecraft_cpu::explain(&program, &options.for_host(Engine::Jit))?);
+        match self.import(&options.constants).and_then(explain) {
+            Ok(found) => {
+                let remark = |it: Remark| Diagnostic::note(it.message).at(it.line.map(|at| self.locate(&at)));
+                Ok(Explanation {
+                    gang_width: Some(found.gang_width),
+                    remarks: found.remarks.into_iter().map(remark).collect(),
+                })
+            }
+            // Another device may still run it.
+            Err(error) if rules_out_the_jit(&error) => {
+                let warning = |it| Diagnostic { severity: Severity::Warning, ..it };
+                Ok(Explanation { gang_width: None, remarks: error.diagnostics().into_iter().map(warning).collect() })
+            }
+            Err(error) => Err(error),
+        }
+    }
+}
+
+fn rules_out_the_jit(error: &Error) -> bool {
+    match error {
+        Error::Module { .. } => error.is_unsupported(),
+        Error::CpuCompile(cause) => matches!(cause, CompileError::Unavailable(_) | CompileError::Memory { .. }),
+        _ => false,
     }
 }

@@ -27,11 +27,16 @@
 //!
 //! Nothing here prints: show [`Shader::notes`] and [`Device::note`] to your users.
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/running.md")]
+struct ExamplesInTheManual;
+
 mod device;
 mod error;
 mod files;
 mod inspect;
 mod job;
+pub mod script;
 mod shader;
 mod value;
 

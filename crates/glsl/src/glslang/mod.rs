@@ -75,12 +75,12 @@ pub(crate) fn run(input: &Input<'_>, includer: &mut Includer<'_>) -> Output {
     // it. The calls come in the order that glslang asks for, and each only after the one before has succeeded.
     unsafe {
         let shader = Owned(sys::glslang_shader_create(&raw), sys::glslang_shader_delete);
-        sys::glslang_shader_set_entry_point(shader.0, entry.as_ptr());
-        sys::glslang_shader_set_source_entry_point(shader.0, c"main".as_ptr());
         // The parser expands macros too. Only includes need the separate pass, which doubles the time.
         sys::glslang_shader_set_preprocessed_code(shader.0, code.as_ptr());
-        let preprocessed = !input.code.replace("_include_", "").contains("include")
-            || sys::glslang_shader_preprocess(shader.0, &raw) != 0;
+        let preprocessed = !may_include(&input.code) || sys::glslang_shader_preprocess(shader.0, &raw) != 0;
+        // Not earlier: preprocessing puts the name back to `main`.
+        sys::glslang_shader_set_entry_point(shader.0, entry.as_ptr());
+        sys::glslang_shader_set_source_entry_point(shader.0, c"main".as_ptr());
         let parsed = preprocessed && sys::glslang_shader_parse(shader.0, &raw) != 0;
         let mut output = Output { words: vec![], log: text(sys::glslang_shader_get_info_log(shader.0)) };
         if parsed {
@@ -94,6 +94,11 @@ pub(crate) fn run(input: &Input<'_>, includer: &mut Includer<'_>) -> Output {
         }
         output
     }
+}
+
+/// Whether the word `include` occurs other than within an extension's name.
+fn may_include(code: &str) -> bool {
+    code.match_indices("include").any(|(position, _)| !code[..position].ends_with('_'))
 }
 
 /// # Safety

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use lanecraft_report::Location;
 
-use crate::{Buffer, View};
+use crate::{Block, Buffer, Descriptors, Error, Interface, Resource, Result, View};
 
 /// What one binding holds.
 #[derive(Clone, Debug)]
@@ -41,6 +41,29 @@ pub struct Dispatch<'a> {
 impl Default for Dispatch<'_> {
     fn default() -> Self {
         Self { groups: [1; 3], bindings: &[], push_constants: &[], timeout: None }
+    }
+}
+
+impl Dispatch<'_> {
+    /// What is missing is the caller's mistake on any device, though the CPU would see only an access out of bounds.
+    pub(super) fn check(&self, interface: &Interface) -> Result<()> {
+        let (needed, given) = (interface.push_constants.as_ref().map_or(0, Block::size), self.push_constants.len());
+        if (given as u64) < needed {
+            return Err(Error::PushConstants { needed, given });
+        }
+        for &Resource { set, binding, descriptors, .. } in interface.resources.iter().filter(|it| it.used) {
+            let found = self.bindings.iter().find(|it| (it.set, it.binding) == (set, binding));
+            let given = found.map_or(0, |it| it.views.len());
+            let needed = match descriptors {
+                Descriptors::Single => 1,
+                Descriptors::Array(length) => length as usize,
+                Descriptors::Unbounded => given.max(1),
+            };
+            if given != needed {
+                return Err(Error::Descriptors { set, binding, needed, given });
+            }
+        }
+        Ok(())
     }
 }
 

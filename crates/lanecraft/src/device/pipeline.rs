@@ -95,6 +95,7 @@ impl Pipeline {
 
     /// Runs the shader, and waits until it has finished.
     pub fn dispatch(&self, dispatch: &Dispatch<'_>) -> Result<Run> {
+        dispatch.check(self.interface())?;
         match &self.0.code {
             Code::Host(host, kernel) => {
                 let uses_addresses =

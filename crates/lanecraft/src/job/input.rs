@@ -7,7 +7,7 @@ use std::str::FromStr;
 use lanecraft_spirv::Scalar;
 use serde_json::Value;
 
-use crate::value::Number;
+use crate::value::{Number, parse_json};
 use crate::{Buffer, Element, ValueError};
 
 /// What a resource is filled with. Slices, JSON values, paths and buffers convert to it, and it parses from the
@@ -64,7 +64,7 @@ impl FromStr for Input<'_> {
             _ if text.is_empty() => Err(expected("a file, JSON, zeros, random or @NAME")),
             _ if text.starts_with('@') => Ok(Self::SameAs(text[1..].to_owned())),
             _ if text.starts_with('&') || text.parse::<Number>().is_ok() => Ok(Self::Json(text.into())),
-            _ if text.trim_start().starts_with(['[', '{', '"']) => Ok(Self::Json(serde_json::from_str(text)?)),
+            _ if text.trim_start().starts_with(['[', '{', '"']) => parse_json(text.as_bytes()).map(Self::Json),
             _ => Ok(Self::File(text.into())),
         }
     }

@@ -36,6 +36,21 @@ fn fingerprint(buffer: &Buffer) -> Result<Key> {
     buffer.with_bytes(|bytes| Key::new("buffer", &[bytes]))
 }
 
+/// The layers of one buffer, opened and measured.
+struct Stack<'a> {
+    size: u64,
+    contents: Vec<(Entry<'a>, Content<'a>)>,
+}
+
+impl Stack<'_> {
+    fn write(self, bytes: &mut [u8]) -> Result<()> {
+        self.contents.into_iter().try_for_each(|(entry, content)| {
+            let part = &mut bytes[entry.target.offset() as usize..][..content.size as usize];
+            (content.write)(part).map_err(|cause| blame(&entry, cause))
+        })
+    }
+}
+
 pub(super) struct Loader<'a> {
     pub device: &'a Device,
     /// By `&FILE`.
@@ -44,33 +59,28 @@ pub(super) struct Loader<'a> {
 
 impl Loader<'_> {
     pub fn buffer(&mut self, layers: &[Entry<'_>]) -> Result<Buffer> {
-        let (size, write) = self.stack(layers)?;
-        self.device.buffer_with(size, write)
+        let stack = self.stack(layers)?;
+        self.device.buffer_with(stack.size, |bytes| stack.write(bytes))
     }
 
     pub fn push_constants(&mut self, layers: &[Entry<'_>]) -> Result<Vec<u8>> {
-        let (size, write) = self.stack(layers)?;
-        let mut bytes = vec![0; size as usize];
-        write(&mut bytes)?;
-        Ok(bytes)
+        let stack = self.stack(layers)?;
+        let mut bytes = vec![0; stack.size as usize];
+        stack.write(&mut bytes).map(|()| bytes)
     }
 
-    /// The size that the layers need, and what writes them.
-    fn stack<'e>(&mut self, layers: &[Entry<'e>]) -> Result<(u64, impl FnOnce(&mut [u8]) -> Result<()> + use<'e>)> {
-        let mut contents = vec![];
-        let mut size = 0;
+    fn stack<'e>(&mut self, layers: &[Entry<'e>]) -> Result<Stack<'e>> {
+        let (mut stack, limit) = (Stack { size: 0, contents: vec![] }, self.device.max_binding_bytes());
         for entry in layers {
             let content = self.content(entry)?;
-            size = size.max(self.checked(entry.name, entry.target.offset().saturating_add(content.size))?);
-            contents.push((*entry, content));
+            let size = entry.target.offset().saturating_add(content.size);
+            if size > limit {
+                return Err(blame(entry, ValueError::TooLarge { size, limit }));
+            }
+            stack.size = stack.size.max(size);
+            stack.contents.push((*entry, content));
         }
-        let write = |bytes: &mut [u8]| {
-            contents.into_iter().try_for_each(|(entry, content)| {
-                let part = &mut bytes[entry.target.offset() as usize..][..content.size as usize];
-                (content.write)(part).map_err(|cause| blame(&entry, cause))
-            })
-        };
-        Ok((size, write))
+        Ok(stack)
     }
 
     fn content<'e>(&mut self, entry: &Entry<'e>) -> Result<Content<'e>> {
@@ -133,11 +143,6 @@ impl Loader<'_> {
         let address = buffer.address()?;
         self.addressed.insert(name.to_owned(), Addressed { first_contents: fingerprint(&buffer)?, buffer, shape });
         Ok(address)
-    }
-
-    fn checked(&self, name: &str, size: u64) -> Result<u64> {
-        let limit = self.device.max_binding_bytes();
-        if size <= limit { Ok(size) } else { Err(ValueError::TooLarge { size, limit }.of(name)) }
     }
 }
 

@@ -97,8 +97,9 @@ impl<'a> Target<'a> {
         };
         let index = self.index.map_or_else(String::new, |index| format!("[{index}]"));
         let suffix = self.member.map_or_else(String::new, |member| format!(".{}", member.name));
-        let alone =
-            self.member.or(self.only_member()).filter(|_| self.block.instance.is_empty()).map(|it| it.name.clone());
+        // The shader's own code names such members alone. A stripped module's `_0` would say less than its binding.
+        let is_anonymous = self.block.instance.is_empty() && !self.block.name.is_empty();
+        let alone = self.member.or(self.only_member()).filter(|_| is_anonymous).map(|it| it.name.clone());
         let mut names = alone.into_iter().chain(self.own_names().map(|own| format!("{own}{index}{suffix}")));
         names
             .find(leads_back)

@@ -9,8 +9,8 @@ use serde::{Serialize, Serializer, ser};
 use super::load::Addressed;
 use super::names::Target;
 use crate::files::{Destination, Format};
-use crate::value::{Number, Shape, Typed, write_npy};
-use crate::{Buffer, Element, Error, Job, Result, ValueError};
+use crate::value::{Shape, Typed, convert, write_npy};
+use crate::{Buffer, Element, Error, Job, Result};
 
 /// A block or a member in a job's buffer. Each method reads what the buffer holds at the time.
 ///
@@ -60,17 +60,13 @@ impl Output {
     /// Its numbers in C order, without padding. It is an error if one would change beyond float rounding.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         let mut numbers = vec![T::zeroed(); self.shape.numbers() as usize];
-        let mut left: &mut [u8] = bytemuck::cast_slice_mut(&mut numbers);
+        let mut done = 0;
         let converted = self.typed(|typed| {
             typed.shape.for_each_run(0, &mut |range, scalar| {
-                let run = typed.bytes[range.clone()].chunks_exact(scalar.size() as usize);
-                let places = left.split_off_mut(..run.len() * size_of::<T>()).ok_or(ValueError::TooMany)?;
-                if scalar == T::SCALAR {
-                    places.copy_from_slice(&typed.bytes[range]);
-                    return Ok(());
-                }
-                let mut pairs = run.zip(places.chunks_exact_mut(size_of::<T>()));
-                pairs.try_for_each(|(number, place)| Number::load(scalar, number).store(T::SCALAR, place))
+                let (first, count) = (done, range.len() / scalar.size() as usize);
+                done += count;
+                let places = bytemuck::cast_slice_mut(&mut numbers[first..done]);
+                convert(scalar, &typed.bytes[range], T::SCALAR, places, first as u64)
             })
         })?;
         converted.map(|()| numbers).map_err(|cause| cause.of(&self.name))

@@ -6,7 +6,9 @@ use std::io::{BufReader, Read};
 use lanecraft_spirv::Scalar;
 
 use super::shape::Field;
-use super::{Content, Number, Shape, ValueError};
+use super::{Content, Shape, ValueError, convert};
+
+const NUMBERS_PER_BLOCK: usize = 4096;
 
 /// Items that follow each other in C order, with little-endian numbers.
 pub(crate) struct Array<'a> {
@@ -56,28 +58,30 @@ impl<'a> Array<'a> {
 
     fn transfer(self, cells: &[(usize, Scalar)], target: &Shape, bytes: &mut [u8]) -> Result<(), ValueError> {
         // Reads that are longer than this buffer bypass it.
-        let mut data = BufReader::with_capacity(1 << 16, self.data);
-        let mut item = vec![0; if cells.is_empty() { 0 } else { self.item_size as usize }];
-        let (mut index, mut left) = (0, &cells[..0]);
+        let mut data = BufReader::with_capacity(self.size().min(1 << 16) as usize, self.data);
+        let (mut scratch, mut index, mut left) = (vec![], 0, &cells[..0]);
         target.for_each_run(0, &mut |range, to| {
-            if self.item == Shape::Number(to) {
-                index += range.len() as u64 / self.item_size;
-                return Ok(data.read_exact(&mut bytes[range])?);
-            }
-            for place in bytes[range].chunks_exact_mut(to.size() as usize) {
-                if left.is_empty() {
-                    data.read_exact(&mut item)?;
-                    left = cells;
+            let size = to.size() as usize;
+            // Records are converted a number at a time; plain numbers in blocks, or not at all.
+            let step = match self.item {
+                Shape::Number(from) if from == to => range.len(),
+                Shape::Number(_) => NUMBERS_PER_BLOCK * size,
+                _ => size,
+            };
+            for places in bytes[range].chunks_mut(step) {
+                let count = places.len() / size;
+                if self.item == Shape::Number(to) {
+                    data.read_exact(places)?;
+                } else {
+                    if left.is_empty() {
+                        scratch.resize(count * self.item_size as usize, 0);
+                        data.read_exact(&mut scratch)?;
+                        left = cells;
+                    }
+                    let &(offset, from) = left.split_off_first().ok_or(ValueError::TooFew)?;
+                    convert(from, &scratch[offset..][..count * from.size() as usize], to, places, index)?;
                 }
-                let &(offset, from) = left.split_off_first().ok_or(ValueError::TooFew)?;
-                let number = Number::load(from, &item[offset..]);
-                number.store(to, place).map_err(|_| ValueError::Conversion {
-                    from,
-                    to,
-                    index,
-                    value: number.to_string(),
-                })?;
-                index += 1;
+                index += count as u64;
             }
             Ok(())
         })

@@ -17,8 +17,8 @@ pub enum ValueError {
     Within { place: String, cause: Box<ValueError> },
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("invalid JSON: {0}")]
-    Json(#[from] serde_json::Error),
+    #[error("invalid JSON: {0}{hint}", hint = json_hint(.0))]
+    Json(serde_json::Error),
     #[error("invalid .npy file: {0}")]
     Npy(String),
     #[error("NumPy's type {0} has no counterpart in a shader")]
@@ -62,6 +62,11 @@ impl ValueError {
     pub(crate) fn of(self, name: &str) -> Error {
         Error::Value { name: name.to_owned(), cause: self }
     }
+}
+
+/// Python writes a bare `NaN`, and a shell eats the quotes around names.
+fn json_hint(cause: &serde_json::Error) -> &'static str {
+    if cause.is_syntax() { r#" (names, "nan" and "inf" go in double quotes)"# } else { "" }
 }
 
 fn amount(fixed: u64, each: u64) -> String {

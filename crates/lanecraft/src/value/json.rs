@@ -10,9 +10,9 @@ use super::array::check_names;
 use super::shape::Field;
 use super::{Content, Number, Shape, ValueError};
 
-/// Parses a file's bytes, which may start with a byte-order mark.
+/// Parses text or a file's bytes, which may start with a byte-order mark.
 pub(crate) fn parse_json(bytes: &[u8]) -> Result<Value, ValueError> {
-    Ok(serde_json::from_str(&lanecraft_report::Source::decode("", bytes).text)?)
+    serde_json::from_str(&lanecraft_report::Source::decode("", bytes).text).map_err(ValueError::Json)
 }
 
 /// Each `"&FILE"` in `value`, with its `&`.

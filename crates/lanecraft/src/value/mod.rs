@@ -15,7 +15,7 @@ pub(crate) use generate::{random, zeros};
 pub(crate) use json::{addressed_files, from_json, parse_json};
 pub(crate) use npy::{read_npy, write_npy};
 pub use number::Element;
-pub(crate) use number::Number;
+pub(crate) use number::{Number, convert};
 pub(crate) use print::Typed;
 pub(crate) use shape::Shape;
 

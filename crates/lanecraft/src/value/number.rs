@@ -31,13 +31,15 @@ pub(crate) enum Number {
 
 impl Number {
     /// Reads a `scalar` from the start of `bytes`, in little-endian order.
+    #[inline]
     pub fn load(scalar: Scalar, bytes: &[u8]) -> Self {
-        let size = scalar.size() as usize;
-        let bits = bytes[..size].iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        Self::from_bits(scalar, bits)
-    }
-
-    pub fn from_bits(scalar: Scalar, bits: u64) -> Self {
+        // Copies of a fixed size are single instructions.
+        let bits = match scalar.size() {
+            1 => bytes[0].into(),
+            2 => u16::from_le_bytes([bytes[0], bytes[1]]).into(),
+            4 => u32::from_le(bytemuck::pod_read_unaligned(&bytes[..4])).into(),
+            _ => u64::from_le(bytemuck::pod_read_unaligned(&bytes[..8])),
+        };
         let unused = 64 - 8 * scalar.size();
         match scalar {
             Scalar::F16 => Self::Float(f16::from_bits(bits as u16).into()),
@@ -51,6 +53,7 @@ impl Number {
     }
 
     /// Its bits as a `scalar`, zero-extended.
+    #[inline]
     pub fn to_bits(self, scalar: Scalar) -> Result<u64, ValueError> {
         let bits = match integers(scalar) {
             Some(range) => {
@@ -62,9 +65,15 @@ impl Number {
     }
 
     /// Writes it as a `scalar` at the start of `bytes`, in little-endian order.
+    #[inline]
     pub fn store(self, scalar: Scalar, bytes: &mut [u8]) -> Result<(), ValueError> {
-        let size = scalar.size() as usize;
-        bytes[..size].copy_from_slice(&self.to_bits(scalar)?.to_le_bytes()[..size]);
+        let bits = self.to_bits(scalar)?.to_le_bytes();
+        match scalar.size() {
+            1 => bytes[0] = bits[0],
+            2 => bytes[..2].copy_from_slice(&bits[..2]),
+            4 => bytes[..4].copy_from_slice(&bits[..4]),
+            _ => bytes[..8].copy_from_slice(&bits),
+        }
         Ok(())
     }
 
@@ -81,6 +90,26 @@ impl Number {
             Self::Float(value) => (value.fract() == 0.0).then_some(value as i128),
         }
     }
+}
+
+/// Converts adjacent numbers. `first` is the index of the first of them, for errors.
+pub(crate) fn convert(
+    from: Scalar,
+    source: &[u8],
+    to: Scalar,
+    target: &mut [u8],
+    first: u64,
+) -> Result<(), ValueError> {
+    if from == to {
+        target.copy_from_slice(source);
+        return Ok(());
+    }
+    let pairs = source.chunks_exact(from.size() as usize).zip(target.chunks_exact_mut(to.size() as usize));
+    for (index, (bytes, place)) in (first..).zip(pairs) {
+        let number = Number::load(from, bytes);
+        number.store(to, place).map_err(|_| ValueError::Conversion { from, to, index, value: number.to_string() })?;
+    }
+    Ok(())
 }
 
 /// `None` if a finite value would become infinite.

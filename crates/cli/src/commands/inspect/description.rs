@@ -1,6 +1,6 @@
 //! What `inspect` says of a shader, in the form of its JSON.
 
-use lanecraft::{Constant, Descriptors, Diagnostic, Interface, Layout, ResourceKind, Scalar};
+use lanecraft::{Constant, Descriptors, Diagnostic, Explanation, Interface, Layout, ResourceKind, Scalar};
 use serde::Serialize;
 
 #[derive(Serialize)]
@@ -12,7 +12,7 @@ pub struct Description {
     pub resources: Vec<Resource>,
     pub push_constants: Option<Block>,
     pub constants: Vec<Constant>,
-    /// `None` if the CPU cannot run the shader.
+    /// `None` if the JIT cannot run the shader.
     pub gang_width: Option<u32>,
     pub remarks: Vec<Diagnostic>,
 }
@@ -56,8 +56,7 @@ impl Description {
     pub fn new(
         interface: &Interface,
         constants: Vec<Constant>,
-        gang_width: Option<u32>,
-        remarks: Vec<Diagnostic>,
+        Explanation { gang_width, remarks }: Explanation,
     ) -> Self {
         Self {
             entry: interface.entry.clone(),

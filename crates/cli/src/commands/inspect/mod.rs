@@ -3,7 +3,7 @@
 mod description;
 mod text;
 
-use lanecraft::{Diagnostic, Result, Severity, Stage};
+use lanecraft::{Result, Stage};
 
 use crate::options::{Format, ShaderArgs};
 use crate::terminal;
@@ -45,16 +45,8 @@ pub fn main(args: &Args) -> Result<()> {
         };
     }
     let interface = shader.interface(&options.constants)?;
-    let (gang_width, remarks) = match shader.explain(&options) {
-        Ok(explanation) => (Some(explanation.gang_width), explanation.remarks),
-        // A GPU may still run it, so its interface is worth showing.
-        Err(error @ lanecraft::Error::Module { .. }) if error.is_unsupported() => {
-            let warning = |it| Diagnostic { severity: Severity::Warning, ..it };
-            (None, error.diagnostics().into_iter().map(warning).collect())
-        }
-        Err(error) => return Err(error),
-    };
-    let description = Description::new(&interface, shader.constant_values(&options.constants), gang_width, remarks);
+    let description =
+        Description::new(&interface, shader.constant_values(&options.constants), shader.explain(&options)?);
     match args.shader.format {
         Format::Text => terminal::lines(text::lines(&description)),
         Format::Json => terminal::json(&description),

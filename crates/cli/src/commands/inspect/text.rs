@@ -9,10 +9,7 @@ pub fn lines(shader: &Description) -> Vec<String> {
         ["workgroup size".into(), terminal::extent(shader.workgroup_size)],
         ["shared memory".into(), format!("{} bytes", shader.shared_bytes)],
         ["capabilities".into(), shader.capabilities.join(", ")],
-        [
-            "CPU gang width".into(),
-            shader.gang_width.map_or("none: it cannot run there".into(), |width| width.to_string()),
-        ],
+        ["JIT gang width".into(), shader.gang_width.map_or("none".into(), |width| width.to_string())],
     ]);
     lines.extend(shader.resources.iter().flat_map(resource));
     lines.extend(shader.push_constants.iter().flat_map(|it| block("push_constant", it, "", "read")));
