@@ -6,6 +6,7 @@ mod limits;
 
 use std::ffi::{CStr, CString, c_char};
 use std::sync::Once;
+use std::thread;
 
 use glslang_sys as sys;
 
@@ -13,6 +14,9 @@ use crate::TargetEnv;
 use crate::include::Includer;
 
 const STAGE: sys::glslang_stage_t = sys::glslang_stage_t::Compute;
+/// glslang recurses once for each term of an expression, so a generated shader overflows an ordinary stack. Only the
+/// pages that it touches cost memory.
+const STACK_BYTES: usize = 256 << 20;
 
 /// No string here holds a NUL.
 pub(crate) struct Input<'a> {
@@ -46,6 +50,15 @@ pub(crate) fn version() -> String {
 }
 
 pub(crate) fn run(input: &Input<'_>, includer: &mut Includer<'_>) -> Output {
+    thread::scope(|scope| {
+        match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || compile(input, includer)) {
+            Ok(compiler) => compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Err(cause) => Output { words: vec![], log: format!("ERROR: cannot start the compiler's thread: {cause}") },
+        }
+    })
+}
+
+fn compile(input: &Input<'_>, includer: &mut Includer<'_>) -> Output {
     static INITIALIZE: Once = Once::new();
     // SAFETY: it has no preconditions; afterwards any thread may compile objects of its own.
     INITIALIZE.call_once(|| _ = unsafe { sys::glslang_initialize_process() });

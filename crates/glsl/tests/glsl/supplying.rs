@@ -75,3 +75,9 @@ fn files_as_people_save_them_give_the_same_module() {
         assert_eq!(words(&bytes), words(clean.as_bytes()), "{}", String::from_utf8_lossy(&bytes));
     }
 }
+
+#[test]
+fn a_generated_expression_of_many_terms_compiles() {
+    let text = format!("{HEAD}void main() {{ x = {}1; }}", "x + ".repeat(50_000));
+    assert_eq!(operands(&build(&text, &STRICT()).unwrap().words, 128).len(), 50_000);
+}
