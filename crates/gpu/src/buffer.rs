@@ -19,6 +19,8 @@ const STAGING_BYTES: usize = 16 << 20;
 pub struct Buffer {
     memory: Arc<Memory>,
     size: u64,
+    /// Whether transfers pass through other memory, which the host can reach.
+    staged: bool,
 }
 
 /// A part of a [`Buffer`].
@@ -36,7 +38,7 @@ impl Buffer {
         if zeros_start < padded {
             context.submit(&[Command::Fill(memory.span(zeros_start, padded - zeros_start), 0)], None)?;
         }
-        let buffer = Self { memory, size };
+        let buffer = Self { staged: !memory.is_host_memory(), memory, size };
         buffer.write(0, head)?;
         Ok(buffer)
     }
@@ -102,7 +104,7 @@ impl Buffer {
 
     /// Host memory for a transfer of `length` bytes to pass through, unless it can go straight.
     fn staging(&self, length: usize) -> Result<Option<Arc<Memory>>, Error> {
-        if length == 0 || self.memory.is_host_memory() {
+        if length == 0 || !self.staged {
             return Ok(None);
         }
         Memory::new(self.memory.context(), length.min(STAGING_BYTES) as u64, MemoryLocation::GpuToCpu).map(Some)
@@ -116,5 +118,25 @@ impl Buffer {
 impl std::fmt::Debug for Buffer {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Buffer").field("size", &self.size).finish_non_exhaustive()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Device;
+
+    /// A device in software needs no staging, so this forces the path that a discrete GPU takes.
+    #[test]
+    fn staged_transfers_of_several_chunks_land_at_their_offset() {
+        let Some(device) = lanecraft_testing::require("a Vulkan device", Device::open(0)) else { return };
+        let bytes: Vec<u8> = (0..2 * STAGING_BYTES + 3).map(|index| (index % 251) as u8).collect();
+        let direct = device.buffer(bytes.len() as u64 + 6).unwrap();
+        let staged = Buffer { staged: true, ..direct.clone() };
+        staged.write(5, &bytes).unwrap();
+        assert!(direct.to_vec().unwrap() == [&[0; 5], &bytes[..], &[0]].concat());
+        let mut read = vec![0; bytes.len() - 2];
+        staged.read(7, &mut read).unwrap();
+        assert!(read == bytes[2..]);
     }
 }

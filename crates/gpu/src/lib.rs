@@ -13,9 +13,11 @@ mod device;
 mod error;
 mod info;
 mod pipeline;
+mod quirks;
 mod requirements;
 #[allow(unsafe_code)]
 mod vulkan;
+mod words;
 
 pub use batch::{Batch, Binding, Dispatch};
 pub use buffer::{Buffer, View};

@@ -9,7 +9,7 @@ use lanecraft_spirv::{Descriptors, Interface, Module, Resource, ResourceKind, Sp
 
 use crate::error::within;
 use crate::vulkan::{Compiled, Context, Slot, Stage, lock};
-use crate::{DeviceInfo, Error, requirements};
+use crate::{DeviceInfo, Error, quirks, requirements};
 
 /// How a pipeline forms subgroups.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +42,7 @@ impl Pipeline {
     ) -> Result<Self, Error> {
         let info = &context.info;
         requirements::check(info, module, interface)?;
+        quirks::check(info, module)?;
         check_limits(info, interface)?;
         let (flags, required_subgroup_size) = subgroup_control(info, interface, options)?;
         let stage = Stage {

@@ -2,6 +2,7 @@
 
 use lanecraft_spirv::{Capability, Interface, Module};
 
+use crate::words::execution_modes;
 use crate::{DeviceInfo, Error};
 
 /// SPIR-V extensions that are part of Vulkan 1.2.
@@ -72,7 +73,7 @@ pub(crate) fn check(info: &DeviceInfo, module: &Module, interface: &Interface) -
             None => return Err(info.lacks(name)),
         }
     }
-    check_modes(info, &execution_modes(module.words(), &interface.entry))
+    check_modes(info, execution_modes(module, &interface.entry))
 }
 
 /// The features, properties or extensions of which a capability needs one. `None` if no device is opened with it.
@@ -142,37 +143,9 @@ fn enablers(capability: Capability) -> Option<&'static [&'static str]> {
     })
 }
 
-/// The entry point's execution modes, each with its first operand.
-fn execution_modes(words: &[u32], entry: &str) -> Vec<(spirv::ExecutionMode, u32)> {
-    let mut rest = words.get(5..).unwrap_or_default();
-    let mut function = None;
-    let mut modes = Vec::new();
-    while let Some((&[head, ref operands @ ..], next)) =
-        rest.first().and_then(|head| rest.split_at_checked((head >> 16) as usize))
-    {
-        match (spirv::Op::from_u32(head & 0xffff), operands) {
-            (Some(spirv::Op::EntryPoint), &[model, id, ref name @ ..]) => {
-                let name = name.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0);
-                if model == spirv::ExecutionModel::GLCompute as u32 && name.eq(entry.bytes()) {
-                    function = Some(id);
-                }
-            }
-            (Some(spirv::Op::ExecutionMode | spirv::Op::ExecutionModeId), &[id, mode, ref operands @ ..])
-                if function == Some(id) =>
-            {
-                modes.extend(spirv::ExecutionMode::from_u32(mode).zip(Some(operands.first().copied().unwrap_or(0))));
-            }
-            (Some(spirv::Op::Function), _) => break,
-            _ => {}
-        }
-        rest = next;
-    }
-    modes
-}
-
-fn check_modes(info: &DeviceInfo, modes: &[(spirv::ExecutionMode, u32)]) -> Result<(), Error> {
+fn check_modes(info: &DeviceInfo, modes: impl Iterator<Item = (spirv::ExecutionMode, u32)>) -> Result<(), Error> {
     use spirv::ExecutionMode::*;
-    for &(mode, width) in modes {
+    for (mode, width) in modes {
         let name = match mode {
             DenormPreserve | DenormFlushToZero | SignedZeroInfNanPreserve | RoundingModeRTE | RoundingModeRTZ => {
                 format!("shader{mode:?}Float{width}")

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use ash::vk;
 
@@ -74,6 +75,12 @@ impl Instance {
 
 impl Drop for Instance {
     fn drop(&mut self) {
+        // The loader unloads its drivers with the last instance. Loading them again is slow, and some survive it
+        // only so many times, so one instance stays.
+        static ONE_IS_KEPT: AtomicBool = AtomicBool::new(false);
+        if !ONE_IS_KEPT.swap(true, Ordering::Relaxed) {
+            return;
+        }
         let _alone = lock(&CREATION);
         // SAFETY: a context owns its instance, and drops it only after destroying its device.
         unsafe { self.raw.destroy_instance(None) };
