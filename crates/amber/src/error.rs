@@ -18,7 +18,7 @@ pub enum ErrorKind {
     #[error("a script starts with the line `#!amber`")]
     Header,
     /// `found` is `None` at the end of a line.
-    #[error("expected {expected}, found {}", .found.as_ref().map_or("the end of the line".into(), |it| format!("`{it}`")))]
+    #[error("expected {expected}, found {}", quoted(.found.as_deref()))]
     Expected { expected: String, found: Option<String> },
     #[error("no {what} named `{name}` is declared before this line")]
     Undeclared { what: &'static str, name: String },
@@ -34,6 +34,10 @@ pub enum ErrorKind {
     /// A sound script, for all that is known, which needs what is named.
     #[error("the script needs {0}")]
     Unsupported(&'static str),
+}
+
+fn quoted(word: Option<&str>) -> String {
+    word.map_or("the end of the line".to_owned(), |word| format!("`{word}`"))
 }
 
 impl ErrorKind {

@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, devices, inspect, run};
+use commands::{bench, devices, inspect, run, test};
 use options::Format;
 
 /// A fault in the shader's run, or a failed test.
@@ -32,6 +32,10 @@ enum Command {
     Bench(bench::Args),
     /// Show a shader's bindings, layouts and constants, and why a line is slow
     Inspect(inspect::Args),
+    /// Run AmberScript tests
+    Test(test::Args),
+    #[command(hide = true)]
+    TestWorker(test::worker::Args),
     /// List the devices of this machine
     Devices(devices::Args),
 }
@@ -41,6 +45,8 @@ fn main() -> ExitCode {
         Command::Run(args) => conclude(run::main(&args), args.job.shader.format),
         Command::Bench(args) => conclude(bench::main(&args), args.job.shader.format),
         Command::Inspect(args) => conclude(inspect::main(&args), args.shader.format),
+        Command::Test(args) => test::main(&args).unwrap_or_else(|error| conclude(Err(error), Format::Text)),
+        Command::TestWorker(args) => conclude(test::worker::main(&args), Format::Text),
         Command::Devices(args) => conclude(devices::main(&args), args.format),
     }
 }

@@ -20,6 +20,9 @@ pub fn parse(text: &str) -> Result<Script, Error> {
         let is_vkscript = text.lines().any(|line| line.trim() == "[test]");
         return Err(if is_vkscript { ErrorKind::Unsupported("VkScript") } else { ErrorKind::Header }.at(1));
     }
+    if text.lines().next().is_some_and(|first| first.trim().contains('\r')) {
+        return Err(ErrorKind::Rule("lines must end in LF or CRLF, not in CR alone").at(1));
+    }
     let mut parser = Parser { words: Lexer::new(text), script: Script::default() };
     while parser.words.skip_lines() {
         parser.statement()?;

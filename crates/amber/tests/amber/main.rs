@@ -92,6 +92,7 @@ fn errors_name_the_line_and_the_cause() {
         assert!(error.line == line && error.to_string().contains(message), "{text}: line {}: {error}", error.line);
     }
     assert_eq!(parse("RUN p 1 1 1").unwrap_err().kind, ErrorKind::Header);
+    assert!(parse("#!amber\rRUN p 1 1 1\r").unwrap_err().to_string().contains("CR alone"));
 }
 
 #[test]

@@ -1,0 +1,184 @@
+//! Carries out a script's commands.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::time::Duration;
+
+use lanecraft_amber::{Action, Command, Descriptor, Expectation, Script};
+use lanecraft_report::Diagnostic;
+
+use super::contents::Contents;
+use super::file::{ScriptFile, Stop, parse};
+use super::pipeline::{Prepared, prepare};
+use super::{DEFAULT_TIMEOUT, Options, expect, requirements, shader};
+use crate::{Binding, Buffer, Device, Dispatch, View};
+
+/// A script stops after this many failed `EXPECT`s, and at the first other command after any.
+const MAX_FAILURES: usize = 8;
+
+/// Runs the script at `path`, adding to `output` as it goes.
+pub(super) fn run(path: &Path, device: &Device, options: &Options, output: &mut Vec<String>) -> Result<(), Stop> {
+    let file = &ScriptFile::open(path)?;
+    let script = &parse(&file.source, lanecraft_amber::parse)?;
+    requirements::check(script, device)?;
+    if script.pipelines.is_empty() && script.commands.is_empty() {
+        return Err(file.error(1, "the script has no pipeline and no command, so it tests nothing"));
+    }
+    let mut buffers = HashMap::new();
+    for buffer in &script.buffers {
+        let host = Contents::initial(file, script, buffer)?;
+        buffers.insert(buffer.name.as_str(), Mirrored { host, device: None, device_is_newer: false });
+    }
+    let pipelines = &pipelines(file, script, device, options)?;
+    let own_timeout = script.timeout_ms.map(|milliseconds| Duration::from_millis(milliseconds.into()));
+    let timeout = options.timeout.or(own_timeout).unwrap_or(DEFAULT_TIMEOUT);
+    Session { file, device, timeout, pipelines, buffers, output }.commands(&script.commands)
+}
+
+fn pipelines<'a>(
+    file: &ScriptFile,
+    script: &'a Script,
+    device: &Device,
+    options: &Options,
+) -> Result<HashMap<&'a str, Prepared<'a>>, Stop> {
+    let mut pipelines = HashMap::new();
+    for declared in &script.shaders {
+        let mut users = script.pipelines.iter().filter(|pipeline| pipeline.shader == declared.name).peekable();
+        if users.peek().is_some() {
+            let shader = shader::compile(file, script, declared, device)?;
+            for pipeline in users {
+                pipelines.insert(pipeline.name.as_str(), prepare(file, pipeline, &shader, device, options)?);
+            }
+        }
+    }
+    Ok(pipelines)
+}
+
+/// A buffer on the host and, once a shader has needed it, on the device.
+struct Mirrored<'a> {
+    host: Contents<'a>,
+    device: Option<Buffer>,
+    device_is_newer: bool,
+}
+
+/// The parser has checked every name, so each is a key of its map.
+struct Session<'a> {
+    file: &'a ScriptFile,
+    device: &'a Device,
+    timeout: Duration,
+    pipelines: &'a HashMap<&'a str, Prepared<'a>>,
+    buffers: HashMap<&'a str, Mirrored<'a>>,
+    output: &'a mut Vec<String>,
+}
+
+impl<'a> Session<'a> {
+    fn commands(&mut self, commands: &'a [Command]) -> Result<(), Stop> {
+        let mut failures = Vec::new();
+        for Command { line, action } in commands {
+            match action {
+                Action::Expect { buffer, expectation } if failures.len() < MAX_FAILURES => {
+                    failures.extend(self.expect(*line, buffer, expectation)?);
+                }
+                Action::Run { pipeline, groups, timed } if failures.is_empty() => {
+                    self.dispatch(*line, pipeline, *groups, *timed)?
+                }
+                Action::Copy { from, to } if failures.is_empty() => self.copy(*line, from, to)?,
+                Action::Repeat { count, commands } if failures.is_empty() => {
+                    (0..*count).try_for_each(|_| self.commands(commands))?
+                }
+                _ => break,
+            }
+        }
+        if failures.is_empty() { Ok(()) } else { Err(Stop::Failed(failures)) }
+    }
+
+    fn dispatch(&mut self, line: u32, name: &str, groups: [u32; 3], timed: bool) -> Result<(), Stop> {
+        let prepared = &self.pipelines[name];
+        let mut push_constants = Vec::new();
+        if let Some((name, block)) = prepared.push_constants.zip(prepared.pipeline.interface().push_constants.as_ref())
+        {
+            self.fetch(line, name)?;
+            push_constants.clone_from(&self.buffers[name].host.bytes);
+            // Vulkan lets a shader declare members that are never pushed.
+            push_constants.resize(block.size() as usize, 0);
+        }
+        let mut bindings = Vec::new();
+        for used in &prepared.bindings {
+            let views = used.descriptors.iter().map(|descriptor| self.view(used.declared.line, descriptor));
+            bindings.push(Binding {
+                set: used.declared.set,
+                binding: used.declared.binding,
+                views: views.collect::<Result<_, _>>()?,
+            });
+        }
+        let dispatch =
+            Dispatch { groups, bindings: &bindings, push_constants: &push_constants, timeout: Some(self.timeout) };
+        let run = prepared.pipeline.dispatch(&dispatch).map_err(|error| {
+            self.output.extend(error.fault().iter().flat_map(|fault| &fault.messages).map(ToString::to_string));
+            self.file.stop(line, &error)
+        })?;
+        self.output.extend(run.messages.iter().map(ToString::to_string));
+        self.output.extend(timed.then(|| format!("line {line}: RUN {name} took {:.3?}", run.elapsed)));
+        Ok(())
+    }
+
+    /// The part of a buffer that a descriptor reaches, for a shader that is about to run.
+    fn view(&mut self, line: u32, descriptor: &Descriptor) -> Result<View, Stop> {
+        let (file, device) = (self.file, self.device);
+        let mirrored = self.mirrored(&descriptor.buffer);
+        let stop = |error| file.stop(line, &error);
+        let buffer = match &mut mirrored.device {
+            Some(buffer) => buffer,
+            absent => absent.insert(device.buffer_from(&mirrored.host.bytes).map_err(stop)?),
+        };
+        mirrored.device_is_newer = true;
+        let start = descriptor.offset.saturating_add(descriptor.dynamic_offset);
+        let end = descriptor.range.map_or(buffer.size().max(start), |range| start.saturating_add(range));
+        buffer.slice(start..end).map_err(stop)
+    }
+
+    fn mirrored(&mut self, name: &str) -> &mut Mirrored<'a> {
+        self.buffers.get_mut(name).expect("the parser checks names")
+    }
+
+    /// Brings the host's copy of a buffer up to date.
+    fn fetch(&mut self, line: u32, name: &str) -> Result<(), Stop> {
+        let file = self.file;
+        let Mirrored { host, device, device_is_newer } = self.mirrored(name);
+        match device.as_ref().filter(|_| std::mem::take(device_is_newer)) {
+            Some(buffer) => buffer.read(0, &mut host.bytes).map_err(|error| file.stop(line, &error)),
+            None => Ok(()),
+        }
+    }
+
+    /// As in Amber, the target takes the size of the source.
+    fn copy(&mut self, line: u32, from: &str, to: &str) -> Result<(), Stop> {
+        self.fetch(line, from)?;
+        let source = &self.buffers[from].host;
+        let copy = (source.bytes.clone(), source.plane);
+        let target = self.mirrored(to);
+        (target.host.bytes, target.host.plane) = copy;
+        target.device = None;
+        Ok(())
+    }
+
+    /// Why the expectation does not hold, if it does not.
+    fn expect(&mut self, line: u32, name: &str, expectation: &Expectation) -> Result<Option<Diagnostic>, Stop> {
+        use Expectation::*;
+        self.fetch(line, name)?;
+        if let Equal { other } | Rmse { other, .. } | Histogram { other, .. } = expectation {
+            self.fetch(line, other)?;
+        }
+        let host = |name: &str| &self.buffers[name].host;
+        let outcome = match expectation {
+            Values { offset, tolerances, comparison, values } => {
+                expect::values(host(name), *offset, tolerances, *comparison, values)
+            }
+            Color { origin, size, color, tolerances } => expect::color(host(name), *origin, *size, color, tolerances),
+            Equal { other } => expect::equal(host(name), host(other)),
+            Rmse { other, tolerance } => expect::rmse(host(name), host(other), *tolerance),
+            Histogram { other, tolerance } => expect::histogram(host(name), host(other), *tolerance),
+        };
+        Ok(outcome.err().map(|failure| failure.at([self.file.source.locate(line)])))
+    }
+}
