@@ -1,0 +1,3 @@
+#include "square.glsl"
+
+uint cube(uint x) { return square(x) * x; }
