@@ -313,7 +313,8 @@ impl Statement {
         }
     }
 
-    pub(crate) fn regions_mut(&mut self) -> impl Iterator<Item = &mut Region> {
+    /// The regions directly within it, to change them.
+    pub fn regions_mut(&mut self) -> impl Iterator<Item = &mut Region> {
         match &mut self.kind {
             Kind::If(arms) => arms.iter_mut(),
             Kind::Block(_, body) | Kind::Loop(_, _, body) => std::slice::from_mut(&mut **body).iter_mut(),
@@ -335,6 +336,11 @@ impl Statement {
             Kind::Loop(_, parameters, _) => parameters,
             _ => &[],
         }
+    }
+
+    /// The values that its regions yield to: a loop's parameters, or else its results.
+    pub fn yield_targets(&self) -> &[Value] {
+        if let Kind::Loop(_, parameters, _) = &self.kind { parameters } else { &self.results }
     }
 
     /// The memory that it refers to.

@@ -51,7 +51,7 @@ impl Marker {
         self.results.extend(statement.label().map(|label| (label, statement.results.clone())));
         let mut effect = has_effect(statement);
         for region in statement.regions() {
-            effect |= self.region(region, yield_targets(statement));
+            effect |= self.region(region, statement.yield_targets());
         }
         if matches!(statement.kind, Kind::Loop(..)) {
             for (&parameter, &first) in statement.parameters().iter().zip(&statement.operands) {
@@ -64,10 +64,6 @@ impl Marker {
         }
         effect
     }
-}
-
-fn yield_targets(statement: &Statement) -> &[Value] {
-    if matches!(statement.kind, Kind::Loop(..)) { statement.parameters() } else { &statement.results }
 }
 
 struct Sweeper {
@@ -92,7 +88,7 @@ impl Sweeper {
         if statement.regions().next().is_none() {
             return needed;
         }
-        let yielded = Values::from(yield_targets(statement));
+        let yielded = Values::from(statement.yield_targets());
         statement.regions_mut().for_each(|region| self.region(region, &yielded));
         if let Kind::Loop(_, parameters, _) = &mut statement.kind {
             self.keep(&mut statement.operands, &yielded);

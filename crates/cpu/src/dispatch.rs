@@ -1,0 +1,151 @@
+//! Runs a kernel's workgroups over the threads.
+
+use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError, mpsc};
+use std::time::{Duration, Instant};
+
+use crate::interpreter::Interpreter;
+use crate::memory::Tables;
+use crate::worker::{Report, Worker};
+use crate::{Fault, FaultKind, Kernel, Message, View, pool};
+
+/// Work shorter than this is done before another thread could join in.
+const SOLO_TIME: Duration = Duration::from_micros(20);
+
+/// The buffers at one descriptor binding.
+#[derive(Clone, Debug)]
+pub struct Binding<'a> {
+    /// The descriptor set.
+    pub set: u32,
+    /// The binding within the set.
+    pub binding: u32,
+    /// One for each descriptor.
+    pub views: Vec<View<'a>>,
+}
+
+/// One run of a kernel.
+#[derive(Clone, Debug, Default)]
+pub struct Dispatch<'a> {
+    /// How many workgroups to run along x, y and z.
+    pub groups: [u32; 3],
+    /// The buffers.
+    pub bindings: &'a [Binding<'a>],
+    /// The push constants.
+    pub push_constants: &'a [u8],
+    /// The memory that device addresses lead to; see [`device_address`](crate::device_address).
+    pub allocations: &'a [View<'a>],
+    /// How long it may run.
+    pub timeout: Option<Duration>,
+}
+
+/// What came of a dispatch.
+#[derive(Debug)]
+#[must_use]
+pub struct Outcome {
+    /// What it printed, by workgroup, then by invocation, then in the order of printing.
+    pub messages: Vec<Message>,
+    /// Whether it ran to its end.
+    pub result: Result<(), DispatchError>,
+}
+
+/// Why a dispatch did not run to its end.
+#[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum DispatchError {
+    /// The shader's fault; every other variant is the caller's.
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    #[error("the shader uses the binding {set}:{binding}, but no buffer is bound there")]
+    Unbound { set: u32, binding: u32 },
+    #[error("a buffer of {0} bytes is over the CPU's limit of {limit}", limit = crate::MAX_BUFFER_BYTES)]
+    BufferSize(usize),
+    #[error("the buffer at {set}:{binding} is used by atomics, so it must start at a multiple of {alignment} bytes")]
+    Misaligned { set: u32, binding: u32, alignment: u32 },
+    #[error("{0:?} workgroups are more than 2^64")]
+    Groups([u32; 3]),
+}
+
+/// Hands out workgroups in order, so that the lowest unfinished one is always running.
+pub(crate) struct Schedule {
+    next: AtomicU64,
+    /// Workgroups from this one on must stop. A fault lowers it to its own, so the lowest fault is the one reported.
+    pub limit: AtomicU64,
+    pub groups: [u32; 3],
+}
+
+impl Schedule {
+    /// Chunks shrink towards the end, so that the threads finish together.
+    fn take(&self) -> Option<Range<u64>> {
+        let limit = self.limit.load(Relaxed);
+        let end = |start: u64| start + ((limit - start) / (4 * pool::threads() as u64)).max(1);
+        let start = self.next.fetch_update(Relaxed, Relaxed, |start| (start < limit).then(|| end(start))).ok()?;
+        Some(start..end(start))
+    }
+}
+
+impl Kernel {
+    /// Runs the workgroups, and returns when all have finished or one has faulted.
+    pub fn dispatch(&self, dispatch: &Dispatch<'_>) -> Outcome {
+        let mut messages = Vec::new();
+        let result = self.try_dispatch(dispatch, &mut messages);
+        Outcome { messages, result }
+    }
+
+    fn try_dispatch(&self, dispatch: &Dispatch<'_>, messages: &mut Vec<Message>) -> Result<(), DispatchError> {
+        let total = dispatch.groups.iter().try_fold(1u64, |total, &count| total.checked_mul(count.into()));
+        let total = total.ok_or(DispatchError::Groups(dispatch.groups))?;
+        let tables = Tables::new(self, dispatch)?;
+        let schedule = Schedule { next: 0.into(), limit: total.into(), groups: dispatch.groups };
+        let report = with_timeout(dispatch.timeout, &schedule, || self.run(&tables, &schedule, total));
+        let unfinished = report.stopped.is_some() || schedule.next.load(Relaxed) < total;
+        let fault = match (report.fault, dispatch.timeout) {
+            (Some((_, fault)), _) => Some(fault),
+            (None, Some(timeout)) if unfinished => {
+                let line = report.stopped.flatten().map(|line| self.program.declarations.lines[line].clone());
+                Some(Fault { kind: FaultKind::Timeout(timeout), line })
+            }
+            (None, _) => None,
+        };
+        *messages = crate::printf::in_order(report.messages);
+        fault.map_or(Ok(()), |fault| Err(fault.into()))
+    }
+
+    fn run(&self, tables: &Tables<'_>, schedule: &Schedule, total: u64) -> Report {
+        let (report, start) = (Mutex::new(Report::default()), Instant::now());
+        let work = |until: Option<Instant>| {
+            let Some(first) = schedule.take() else { return };
+            let mut worker = Worker::new(self, tables, schedule);
+            let mut interpreter = Interpreter::default();
+            let in_time = || until.is_none_or(|until| Instant::now() < until);
+            for chunk in std::iter::once(first).chain(std::iter::from_fn(|| in_time().then(|| schedule.take())?)) {
+                worker.run(chunk, &mut interpreter);
+            }
+            report.lock().unwrap_or_else(PoisonError::into_inner).merge(worker.report);
+        };
+        if total == 1 || self.group_nanos.load(Relaxed).saturating_mul(total) < SOLO_TIME.as_nanos() as u64 {
+            work(Some(start + 2 * SOLO_TIME));
+        }
+        let shared = schedule.next.load(Relaxed) < total;
+        if shared {
+            pool::run(&|| work(None));
+        }
+        let busy = start.elapsed().as_nanos() as u64 * if shared { pool::threads() as u64 } else { 1 };
+        self.group_nanos.store(busy.div_ceil(total.max(1)), Relaxed);
+        report.into_inner().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn with_timeout(timeout: Option<Duration>, schedule: &Schedule, run: impl FnOnce() -> Report) -> Report {
+    let Some(timeout) = timeout else { return run() };
+    std::thread::scope(|scope| {
+        let (_running, finished) = mpsc::channel::<()>();
+        scope.spawn(move || {
+            if finished.recv_timeout(timeout) == Err(mpsc::RecvTimeoutError::Timeout) {
+                schedule.limit.store(0, Relaxed);
+            }
+        });
+        run()
+    })
+}

@@ -1,0 +1,200 @@
+//! Writes `if`s, blocks and loops: as branches where the lanes stay together, and under a mask where they do not.
+
+use lanecraft_ir::{Kind, Region, Statement, Value};
+
+use super::Emitter;
+use super::code::{Block, Ty, Val};
+use crate::jit::plan::{Home, Step};
+
+/// The variables that hold the parts of some values. There are none for one that is saved for each gang.
+type Cells = Vec<(Value, Vec<Val>)>;
+
+/// The end of a construct.
+#[derive(Clone)]
+pub(super) struct Destination {
+    end: Block,
+    results: Cells,
+    /// For a divergent construct, the variable that gathers the lanes that have reached it.
+    arrived: Option<Val>,
+}
+
+/// The steps of each region, for a construct that runs once for the workgroup.
+type Plans<'s, 'a> = Option<&'s [Vec<Step<'a>>]>;
+
+impl<'a> Emitter<'a> {
+    pub(super) fn construct(&mut self, statement: &'a Statement, plans: Plans<'_, 'a>) {
+        let (code, entry, all_on) = (self.code, self.active(), self.all_on);
+        let divergent = self.analysis.is_divergent(statement);
+        // Whether some lanes may leave for an outer construct, while others go on after this one.
+        let escapes = statement.exits(&|label| self.targets.get(&label).is_some_and(|target| target.arrived.is_some()));
+        let arrived = divergent.then(|| code.variable(&Val::zero(entry.ty)));
+        let destination = Destination { end: code.block("end"), results: self.cells(&statement.results), arrived };
+        self.targets.extend(statement.label().map(|label| (label, destination.clone())));
+        match &statement.kind {
+            Kind::If(arms) if divergent => self.divergent_if(statement, arms, &destination, escapes),
+            Kind::If(arms) => self.uniform_if(statement, arms, plans, &destination),
+            _ => {
+                self.skips.extend(divergent.then_some(destination.end));
+                self.labelled(statement, plans, &destination, divergent || escapes);
+                self.skips.truncate(self.skips.len() - usize::from(divergent));
+                code.enter(destination.end);
+                if let (Some(arrived), true) = (&destination.arrived, escapes) {
+                    self.resume(&code.load(entry.ty, arrived));
+                }
+            }
+        }
+        if divergent && !escapes {
+            code.store(&entry, &self.mask);
+        }
+        statement.label().and_then(|label| self.targets.remove(&label));
+        self.all_on = all_on && !escapes;
+        self.read(&destination.results);
+    }
+
+    /// Goes on with these lanes, or skips ahead if there are none.
+    fn resume(&self, lanes: &Val) {
+        self.code.store(lanes, &self.mask);
+        if let Some(&skip) = self.skips.last() {
+            self.code.proceed_if(&self.code.compare_with("icmp ne", lanes, 0), skip);
+        }
+    }
+
+    fn cells(&self, values: &[Value]) -> Cells {
+        let held = |value| self.gang_index.is_some() || matches!(self.homes.of[value], Home::Scalar);
+        let cell = |value| {
+            self.part_types(value)
+                .into_iter()
+                .filter(|_| held(value))
+                .map(|ty| self.code.variable(&Val::zero(ty)))
+                .collect()
+        };
+        values.iter().map(|&value| (value, cell(value))).collect()
+    }
+
+    fn read(&mut self, cells: &Cells) {
+        for (value, cell) in cells {
+            self.values[*value] =
+                cell.iter().zip(self.part_types(*value)).map(|(variable, ty)| self.code.load(ty, variable)).collect();
+        }
+    }
+
+    /// Sets the cells to `sources`: in all lanes, or only where `lanes` is true.
+    fn write(&self, cells: &Cells, sources: &[Value], lanes: Option<&Val>) {
+        let code = self.code;
+        for ((target, cell), &source) in cells.iter().zip(sources).filter(|((_, cell), _)| !cell.is_empty()) {
+            for (variable, part) in cell.iter().zip(self.parts_for(*target, source)) {
+                code.store(
+                    &lanes.map_or(part.clone(), |lanes| code.select(lanes, &part, &code.load(part.ty, variable))),
+                    variable,
+                );
+            }
+        }
+    }
+
+    /// Writes a region's statements and its exit, and returns whether it yields instead.
+    fn region(&mut self, region: &'a Region, steps: Option<&Vec<Step<'a>>>) -> bool {
+        match steps {
+            Some(steps) => self.steps(steps),
+            None => region.statements.iter().for_each(|statement| self.statement(statement)),
+        }
+        region.exit.inspect(|label| self.leave(&self.targets[label], &region.outputs)).is_none()
+    }
+
+    fn leave(&self, destination: &Destination, outputs: &[Value]) {
+        let code = self.code;
+        let Some(arrived) = &destination.arrived else {
+            self.write(&destination.results, outputs, None);
+            return code.jump(destination.end);
+        };
+        let lanes = self.active();
+        self.write(&destination.results, outputs, Some(&code.to_truths(&lanes)));
+        code.store(&code.binary("or", &code.load(lanes.ty, arrived), &lanes), arrived);
+        code.store(&Val::zero(lanes.ty), &self.mask);
+        code.jump(self.skips.last().copied().unwrap_or(destination.end));
+    }
+
+    /// A block or a loop. `thins` says whether it may lose lanes on the way.
+    fn labelled(&mut self, statement: &'a Statement, plans: Plans<'_, 'a>, destination: &Destination, thins: bool) {
+        let (code, steps) = (self.code, plans.map(|plans| &plans[0]));
+        match &statement.kind {
+            Kind::Loop(_, parameters, body) => {
+                if destination.arrived.is_some() {
+                    self.remark(
+                        statement,
+                        "lanes leave this loop at different times, so it runs until the slowest is done",
+                    );
+                }
+                let (cells, head) = (self.cells(parameters), code.block("loop"));
+                self.write(&cells, &statement.operands, None);
+                self.all_on &= !thins;
+                code.fall_into(head);
+                self.read(&cells);
+                if self.region(body, steps) {
+                    self.write(&cells, &body.outputs, None);
+                    self.poll(statement.location.line);
+                    code.jump(head);
+                }
+            }
+            Kind::Block(_, body) if self.region(body, steps) => self.leave(destination, &body.outputs),
+            _ => {}
+        }
+    }
+
+    fn uniform_if(
+        &mut self,
+        statement: &Statement,
+        arms: &'a [Region; 2],
+        plans: Plans<'_, 'a>,
+        destination: &Destination,
+    ) {
+        let (code, all_on) = (self.code, self.all_on);
+        let blocks = [code.block("then"), code.block("else")];
+        code.branch(&self.lane(statement.operands[0], 0), blocks[0], blocks[1]);
+        for (place, arm) in arms.iter().enumerate() {
+            code.enter(blocks[place]);
+            self.all_on = all_on;
+            if self.region(arm, plans.map(|plans| &plans[place])) {
+                self.leave(destination, &arm.outputs);
+            }
+        }
+        code.enter(destination.end);
+    }
+
+    fn divergent_if(&mut self, statement: &Statement, arms: &'a [Region; 2], destination: &Destination, escapes: bool) {
+        let (code, condition, entry) = (self.code, statement.operands[0], self.active());
+        if arms.iter().any(|arm| !arm.statements.is_empty()) {
+            self.remark(statement, "lanes may disagree at this branch, and then both sides run");
+        }
+        let taken = code.binary("and", &entry, &self.bits(condition));
+        let lanes = [taken.clone(), code.binary("xor", &entry, &taken)];
+        // An arm that only yields gives every lane its values first, for the other arm to overwrite.
+        let idle = arms.iter().position(Region::is_empty);
+        idle.inspect(|&idle| self.write(&destination.results, &arms[idle].outputs, None));
+        let mut survivors = idle.map_or(Val::zero(Ty::int(self.gang.width)), |idle| lanes[idle].clone());
+        for (place, arm) in arms.iter().enumerate().filter(|&(place, _)| Some(place) != idle) {
+            let after = code.block("after");
+            // Where no lane takes the only arm, the mask stays as it is and needs no test.
+            if idle.is_none() {
+                code.store(&lanes[place], &self.mask);
+            }
+            code.proceed_if(&code.compare_with("icmp ne", &lanes[place], 0), idle.map_or(after, |_| destination.end));
+            code.store(&lanes[place], &self.mask);
+            self.all_on = false;
+            self.skips.push(after);
+            if self.region(arm, None) {
+                let own =
+                    || if place == 0 { self.vector(condition) } else { code.with("xor", &self.vector(condition), 1) };
+                let blends = (idle.is_some() || place == 1) && !arm.outputs.is_empty();
+                self.write(&destination.results, &arm.outputs, blends.then(own).as_ref());
+                code.jump(after);
+            }
+            self.skips.pop();
+            code.enter(after);
+            survivors = code.binary("or", &survivors, &self.active());
+        }
+        if escapes {
+            self.resume(&survivors);
+        }
+        code.fall_into(destination.end);
+    }
+}

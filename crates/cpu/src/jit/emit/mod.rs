@@ -1,0 +1,280 @@
+//! Writes a program as LLVM IR.
+//!
+//! A value of a linear [`Shape`] is held as one scalar for each run of lanes: that of the run's first lane. Any other
+//! is one vector. The active lanes are the bits of one integer, which is never zero while code runs. Inactive lanes
+//! hold garbage, but never poison, since addresses are computed from them before they are masked.
+
+mod access;
+mod code;
+mod compute;
+mod control;
+mod instructions;
+mod phase;
+mod serve;
+mod subgroup;
+
+use std::mem::offset_of;
+
+use code::{Block, Code, Ty, Val};
+use cranelift_entity::SecondaryMap;
+use lanecraft_ir::{Builtin, Kind, Label, Line, Location, Program, Ranges, Scope, Statement, Value};
+use rustc_hash::FxHashMap;
+
+use super::analysis::{Analysis, Gang, Shape};
+use super::plan::{self, Homes};
+use super::runtime::{self, Context, Site};
+use super::target::Target;
+use crate::CompileError;
+use crate::memory::Layout;
+
+pub(super) struct Emitted {
+    pub text: String,
+    pub width: u32,
+    pub layout: Layout,
+    pub sites: Vec<Site>,
+    pub remarks: Vec<(Location, String)>,
+}
+
+pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emitted, CompileError> {
+    let (code, analysis) = (Code::new(), Analysis::of_gang(program, gang));
+    let (steps, homes) = plan::plan(program, gang, &analysis);
+    let mut layout = Layout::new(program, gang.width, gang.width)?;
+    let slots = phase::reserve_slots(program, gang, &analysis, &homes, &mut layout)?;
+    let mut emitter = Emitter {
+        program,
+        gang,
+        target,
+        analysis: &analysis,
+        // The lanes that pad the last gang compute addresses too.
+        ranges: Ranges::of(program, gang.width * gang.count),
+        homes: &homes,
+        layout: &layout,
+        slots,
+        code: &code,
+        values: SecondaryMap::new(),
+        scratch: field(&code, Ty::POINTER, offset_of!(Context, scratch)),
+        limit: field(&code, Ty::POINTER, offset_of!(Context, limit)),
+        group: Val::zero(Ty::I64),
+        group_x: Val::zero(Ty::I32),
+        gang_index: None,
+        mask: code.allocate(Ty::int(gang.width)),
+        all_on: true,
+        skips: Vec::new(),
+        targets: FxHashMap::default(),
+        stops: FxHashMap::default(),
+        spans: FxHashMap::default(),
+        exchange: serve::Exchange::new(&code, program, gang),
+        remarks: Vec::new(),
+    };
+    emitter.row_of_workgroups(&steps);
+    let Emitter { exchange, remarks, .. } = emitter;
+    Ok(Emitted { text: code.finish(runtime::ENTRY), width: gang.width, layout, sites: exchange.sites, remarks })
+}
+
+/// Reads a field of the [`Context`] at the function's start.
+fn field(code: &Code, ty: Ty, offset: usize) -> Val {
+    code.at_entry(|| code.load(ty, &code.advance_by(&Val::named(Ty::POINTER, "%context"), offset as u64)))
+}
+
+/// The LLVM types of the parts that hold a value.
+fn part_types(program: &Program, gang: Gang, shape: &Shape, value: Value) -> Vec<Ty> {
+    let ty = Ty::of(program.ty(value));
+    if shape.is_linear() { vec![ty; (gang.width / shape.run()) as usize] } else { vec![ty.times(gang.width)] }
+}
+
+struct Emitter<'a> {
+    program: &'a Program,
+    gang: Gang,
+    target: Target,
+    analysis: &'a Analysis,
+    ranges: Ranges,
+    homes: &'a Homes<'a>,
+    layout: &'a Layout,
+    /// Where in the scratch the first gang saves a value.
+    slots: FxHashMap<Value, u64>,
+    code: &'a Code,
+    values: SecondaryMap<Value, Vec<Val>>,
+    scratch: Val,
+    limit: Val,
+    /// The running workgroup's index, and its place along x.
+    group: Val,
+    group_x: Val,
+    /// Which gang is running; none outside the phases.
+    gang_index: Option<Val>,
+    /// The variable that holds the active lanes.
+    mask: Val,
+    /// Whether every lane is known to be active.
+    all_on: bool,
+    /// Where to go on when no lane is left, innermost last.
+    skips: Vec<Block>,
+    targets: FxHashMap<Label, control::Destination>,
+    /// The blocks that return because the workgroup was stopped at some line.
+    stops: FxHashMap<Option<Line>, Block>,
+    spans: FxHashMap<usize, access::Spans>,
+    exchange: serve::Exchange,
+    remarks: Vec<(Location, String)>,
+}
+
+impl<'a> Emitter<'a> {
+    fn row_of_workgroups(&mut self, steps: &[plan::Step<'a>]) {
+        let code = self.code;
+        let (first, first_x) = (
+            field(code, Ty::I64, offset_of!(Context, first_group)),
+            field(code, Ty::I32, offset_of!(Context, workgroup)),
+        );
+        let length = field(code, Ty::I32, offset_of!(Context, row_length));
+        code.repeat(&Val::zero(Ty::I32), |index| {
+            self.group = code.binary("add", &first, &code.resize("zext", index, Ty::I64));
+            self.group_x = code.binary("add", &first_x, index);
+            self.poll(None);
+            self.steps(steps);
+            let next = code.with("add", index, 1);
+            let again = code.compare("icmp ult", &next, &length);
+            (next, again)
+        });
+        code.line(format_args!("ret i32 {}", runtime::FINISHED));
+        let mut stops: Vec<_> = self.stops.iter().collect();
+        stops.sort();
+        for (line, &block) in stops {
+            code.enter(block);
+            code.line(format_args!("ret i32 {}", runtime::STOPPED + line.map_or(0, |line| line.as_u32() + 1)));
+        }
+    }
+
+    fn stop(&mut self, line: Option<Line>) -> Block {
+        *self.stops.entry(line).or_insert_with(|| self.code.block("stop"))
+    }
+
+    /// Returns if this workgroup is no longer wanted.
+    fn poll(&mut self, line: Option<Line>) {
+        let limit = self.code.value(Ty::I64, format_args!("load volatile i64, {}, align 8", self.limit));
+        let stop = self.stop(line);
+        self.code.expect(&self.code.compare("icmp ult", &self.group, &limit), stop);
+    }
+
+    fn remark(&mut self, statement: &Statement, message: impl Into<String>) {
+        self.remarks.push((statement.location, message.into()));
+    }
+
+    fn statement(&mut self, statement: &'a Statement) {
+        match &statement.kind {
+            Kind::Compute { op, .. } => self.compute(*op, statement),
+            Kind::Builtin(builtin) => self.values[statement.results[0]] = vec![self.builtin(*builtin)],
+            Kind::Load(address, _)
+            | Kind::Store(address, _)
+            | Kind::Atomic(_, address, _)
+            | Kind::BufferSize(address) => self.access(statement, address),
+            Kind::Subgroup(op) => self.subgroup(*op, statement),
+            // One thread runs the whole workgroup, so only other workgroups can see the order.
+            Kind::Barrier(_, ordering) if ordering.scope == Scope::Device => {
+                self.code.line(format_args!("fence acq_rel"))
+            }
+            Kind::Barrier(..) => {}
+            Kind::Print(_) => _ = self.serve(statement),
+            Kind::If(_) | Kind::Block(..) | Kind::Loop(..) => self.construct(statement, None),
+        }
+    }
+
+    fn builtin(&self, builtin: Builtin) -> Val {
+        let component = |start: usize, axis: u8| field(self.code, Ty::I32, start + 4 * usize::from(axis));
+        match builtin {
+            Builtin::WorkgroupId(0) => self.group_x.clone(),
+            Builtin::WorkgroupId(axis) => component(offset_of!(Context, workgroup), axis),
+            Builtin::WorkgroupCount(axis) => component(offset_of!(Context, groups), axis),
+            // Lowering leaves only the local index.
+            _ => self.first_lane(),
+        }
+    }
+
+    /// The local index of the running gang's first lane.
+    fn first_lane(&self) -> Val {
+        self.gang_index
+            .as_ref()
+            .map_or(Val::zero(Ty::I32), |index| self.code.with("mul", index, self.gang.width.into()))
+    }
+
+    fn ty(&self, value: Value) -> Ty {
+        Ty::of(self.program.ty(value))
+    }
+
+    fn shape(&self, value: Value) -> &'a Shape {
+        self.analysis.shape(value)
+    }
+
+    fn part_types(&self, value: Value) -> Vec<Ty> {
+        part_types(self.program, self.gang, self.shape(value), value)
+    }
+
+    /// The first lane of each run of a linear value.
+    fn run_starts(&self, value: Value) -> impl Iterator<Item = u32> + use<> {
+        (0..self.gang.width).step_by(self.shape(value).run() as usize)
+    }
+
+    fn lane(&self, value: Value, lane: u32) -> Val {
+        let shape = self.shape(value);
+        match shape.known(lane) {
+            Some(bits) => Val::scalar(self.ty(value), bits),
+            None if shape.is_linear() => {
+                self.code.with("add", &self.values[value][(lane / shape.run()) as usize], shape.offset(lane))
+            }
+            None => self.code.shuffle(&self.values[value][0], [lane]),
+        }
+    }
+
+    fn vector(&self, value: Value) -> Val {
+        let (code, shape, ty, lanes) = (self.code, self.shape(value), self.ty(value), 0..self.gang.width);
+        if !shape.is_linear() {
+            return self.values[value][0].clone();
+        } else if self.analysis.is_uniform(value) {
+            return code.splat(&self.lane(value, 0), self.gang.width);
+        } else if shape.known(0).is_some() {
+            return Val::lanes(ty, lanes.filter_map(|lane| shape.known(lane)));
+        }
+        let bases =
+            code.concatenate(&self.values[value].iter().map(|base| code.splat(base, shape.run())).collect::<Vec<_>>());
+        let flat = self.analysis.flat_run(value) == shape.run();
+        if flat { bases } else { code.binary("add", &bases, &Val::lanes(ty, lanes.map(|lane| shape.offset(lane)))) }
+    }
+
+    /// `value` in the parts that hold `target`, whose shape covers its own.
+    fn parts_for(&self, target: Value, value: Value) -> Vec<Val> {
+        if self.shape(target).is_linear() {
+            self.run_starts(target).map(|lane| self.lane(value, lane)).collect()
+        } else {
+            vec![self.vector(value)]
+        }
+    }
+
+    /// A vector in the parts that hold `target`.
+    fn split_for(&self, target: Value, vector: &Val) -> Vec<Val> {
+        if self.shape(target).is_linear() {
+            self.run_starts(target).map(|lane| self.code.shuffle(vector, [lane])).collect()
+        } else {
+            vec![vector.clone()]
+        }
+    }
+
+    /// The active lanes, as bits.
+    fn active(&self) -> Val {
+        let ty = Ty::int(self.gang.width);
+        if self.all_on { Val::scalar(ty, u64::MAX) } else { self.code.load(ty, &self.mask) }
+    }
+
+    /// Whether each active lane has its bit set.
+    fn covers_active(&self, bits: &Val) -> Val {
+        let missing = self.code.binary("and", &self.active(), &self.code.with("xor", bits, u64::MAX));
+        self.code.compare_with("icmp eq", &missing, 0)
+    }
+
+    /// One bit for each lane in which a `bool` is true.
+    fn bits(&self, condition: Value) -> Val {
+        let (code, ty, run) = (self.code, Ty::int(self.gang.width), self.shape(condition).run());
+        if !self.shape(condition).is_linear() {
+            return code.to_bits(&self.vector(condition));
+        }
+        self.run_starts(condition).fold(Val::zero(ty), |bits, lane| {
+            let whole_run = code.resize("zext", &code.resize("sext", &self.lane(condition, lane), Ty::int(run)), ty);
+            code.binary("or", &bits, &code.with("shl", &whole_run, lane.into()))
+        })
+    }
+}

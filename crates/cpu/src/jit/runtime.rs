@@ -1,0 +1,127 @@
+//! What compiled code and the Rust around it agree on.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::AtomicU64;
+
+use lanecraft_ir::{Line, Statement, Value};
+
+use super::analysis::Shape;
+use super::llvm::Loaded;
+use crate::memory::{Entry, Span};
+use crate::worker::{Stop, Worker};
+
+/// The compiled function. It runs a row of workgroups, and returns one of the statuses below.
+pub(super) const ENTRY: &str = "shader";
+
+pub(super) const FINISHED: u32 = 0;
+/// It was stopped, by a fault or from outside. A larger status also gives the line: this plus one for the first.
+pub(super) const STOPPED: u32 = 1;
+
+/// The compiled function's only argument.
+#[repr(C)]
+pub(super) struct Context<'w, 'd> {
+    pub spans: *const Span<'d>,
+    pub entries: *const Entry,
+    pub scratch: *mut u8,
+    pub limit: *const AtomicU64,
+    /// Takes the context, a site, the workgroup's index, the gang's first local index and the exchange area.
+    pub serve: unsafe extern "C" fn(*mut Context<'w, 'd>, u32, u64, u32, *mut u8) -> u32,
+    /// The index of the row's first workgroup.
+    pub first_group: u64,
+    pub groups: [u32; 3],
+    pub workgroup: [u32; 3],
+    pub row_length: u32,
+    sites: &'d [Site],
+    worker: &'w mut Worker<'d>,
+}
+
+/// A statement that compiled code may hand to [`Worker::serve`].
+///
+/// The exchange area holds the mask of active lanes as a `u128`, and then each value in a slot of its own: one
+/// scalar for each run of a linear shape, or else one for each lane.
+pub(super) struct Site {
+    pub statement: Statement,
+    pub inputs: Vec<Slot>,
+    pub results: Vec<Slot>,
+}
+
+pub(super) struct Slot {
+    pub value: Value,
+    pub shape: Shape,
+    /// Bytes from the start of the exchange area.
+    pub offset: u64,
+}
+
+pub(super) const MASK_BYTES: u64 = 16;
+
+pub(crate) struct Compiled {
+    code: Loaded,
+    sites: Vec<Site>,
+}
+
+impl Compiled {
+    pub(super) fn new(code: Loaded, sites: Vec<Site>) -> Self {
+        Self { code, sites }
+    }
+
+    /// Runs `row_length` workgroups along x, from the worker's current one.
+    pub fn run<'d>(&'d self, worker: &mut Worker<'d>, row_length: u32) -> Result<(), Stop> {
+        let mut context = Context {
+            spans: worker.memory.tables.spans.as_ptr(),
+            entries: worker.memory.tables.entries.as_ptr(),
+            scratch: worker.memory.scratch.span().start(),
+            limit: &worker.schedule.limit,
+            serve,
+            first_group: worker.group,
+            groups: worker.schedule.groups,
+            workgroup: worker.workgroup(),
+            row_length,
+            sites: &self.sites,
+            worker,
+        };
+        // SAFETY: the code was generated with this signature, from the program and layout of the worker's kernel. It
+        // touches only the scratch and the spans, after checking their bounds.
+        let status = unsafe {
+            std::mem::transmute::<usize, unsafe extern "C" fn(*mut Context<'_, '_>) -> u32>(self.code.entry as usize)(
+                &mut context,
+            )
+        };
+        if status == FINISHED {
+            Ok(())
+        } else {
+            Err(worker.stop_at(status.checked_sub(STOPPED + 1).map(Line::from_u32)))
+        }
+    }
+}
+
+/// # Safety
+/// `context` is the one that compiled code was called with, and `area` is laid out as the site says.
+unsafe extern "C" fn serve(context: *mut Context<'_, '_>, site: u32, group: u64, first: u32, area: *mut u8) -> u32 {
+    // SAFETY: the caller's promise.
+    let (Context { sites, worker, .. }, mut lanes) = unsafe { (&mut *context, area.cast::<u128>().read_unaligned()) };
+    let (site, program) = (&sites[site as usize], &worker.kernel.program);
+    let place = |slot: &Slot, lane: u32| {
+        let bytes = program.ty(slot.value).bytes() as usize;
+        (area.wrapping_add(slot.offset as usize + (lane / slot.shape.run()) as usize * bytes), bytes)
+    };
+    worker.group = group;
+    while lanes != 0 {
+        let lane = lanes.trailing_zeros();
+        lanes &= lanes - 1;
+        let get = |value| match site.inputs.iter().find(|slot| slot.value == value) {
+            Some(slot) => {
+                // SAFETY: the scalar lies within its slot, and the area has room for a word past the last one.
+                let bits = unsafe { place(slot, lane).0.cast::<u64>().read_unaligned() };
+                bits.wrapping_add(slot.shape.offset(lane)) & program.ty(value).ones()
+            }
+            None => program.constant(value).unwrap_or(0),
+        };
+        let Ok(results) = worker.serve(&site.statement, first + lane, get) else { return STOPPED };
+        for (slot, bits) in site.results.iter().zip(results) {
+            let (start, bytes) = place(slot, lane);
+            // SAFETY: the scalar lies within its slot.
+            unsafe { start.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), bytes) };
+        }
+    }
+    FINISHED
+}

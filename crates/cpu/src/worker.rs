@@ -1,0 +1,126 @@
+//! One thread's part in a dispatch, and the services that both engines call.
+
+use std::ops::Range;
+use std::sync::atomic::Ordering::Relaxed;
+
+use lanecraft_ir::{Format, Kind, Line, Location, Statement, Value};
+
+use crate::dispatch::Schedule;
+use crate::fault::unflatten;
+use crate::interpreter::Interpreter;
+use crate::memory::{Memory, Tables};
+use crate::printf::{self, Printed};
+use crate::{Bounds, Fault, FaultKind, Invocation, Kernel, Message};
+
+/// What a thread has to tell.
+#[derive(Default)]
+pub(crate) struct Report {
+    /// The fault in the lowest workgroup, with that workgroup's index.
+    pub fault: Option<(u64, Fault)>,
+    /// Whether it was stopped within a workgroup, and at which line.
+    pub stopped: Option<Option<Line>>,
+    pub messages: Vec<Printed>,
+}
+
+impl Report {
+    pub fn merge(&mut self, other: Self) {
+        self.fault = self.fault.take().into_iter().chain(other.fault).min_by_key(|(group, _)| *group);
+        self.stopped = self.stopped.max(other.stopped);
+        self.messages.extend(other.messages);
+    }
+}
+
+/// The workgroup must stop, because of a fault or because time is up. The report says which.
+pub(crate) struct Stop;
+
+pub(crate) struct Worker<'d> {
+    pub kernel: &'d Kernel,
+    pub schedule: &'d Schedule,
+    pub memory: Memory<'d>,
+    /// The index of the workgroup that is running, with x running fastest.
+    pub group: u64,
+    pub report: Report,
+}
+
+impl<'d> Worker<'d> {
+    pub fn new(kernel: &'d Kernel, tables: &'d Tables<'d>, schedule: &'d Schedule) -> Self {
+        Self { kernel, schedule, memory: Memory::new(kernel, tables), group: 0, report: Report::default() }
+    }
+
+    pub fn run(&mut self, mut groups: Range<u64>, interpreter: &mut Interpreter<'d>) {
+        let width = u64::from(self.schedule.groups[0]);
+        while !groups.is_empty() {
+            self.group = groups.start;
+            let zeroed = self.memory.start_workgroup();
+            // Compiled code runs a row of workgroups in one call.
+            let row = if zeroed || self.kernel.compiled.is_none() {
+                1
+            } else {
+                (width - groups.start % width).min(groups.end - groups.start)
+            };
+            let outcome = self.poll(Location::default()).and_then(|()| match &self.kernel.compiled {
+                Some(compiled) => compiled.run(self, row as u32),
+                None => interpreter.run(self),
+            });
+            groups.start = if outcome.is_ok() { groups.start + row } else { groups.end };
+        }
+    }
+
+    pub fn workgroup(&self) -> [u32; 3] {
+        unflatten(self.group, self.schedule.groups)
+    }
+
+    fn invocation(&self, local: u32) -> Invocation {
+        Invocation::new(self.workgroup(), local, self.kernel.program.declarations.workgroup_size)
+    }
+
+    /// Stops if this workgroup is no longer wanted.
+    pub fn poll(&mut self, location: Location) -> Result<(), Stop> {
+        if self.group < self.schedule.limit.load(Relaxed) { Ok(()) } else { Err(self.stop_at(location.line)) }
+    }
+
+    pub fn stop_at(&mut self, line: Option<Line>) -> Stop {
+        self.report.stopped = self.report.stopped.max(Some(line));
+        Stop
+    }
+
+    /// Runs a load, a store, an atomic, a size query or a print for one invocation, whose values `get` gives.
+    #[inline]
+    pub fn serve(&mut self, statement: &Statement, local: u32, get: impl Fn(Value) -> u64) -> Result<[u64; 4], Stop> {
+        if let Kind::Print(format) = statement.kind {
+            self.print(
+                format,
+                statement,
+                local,
+                &statement.operands.iter().map(|&operand| get(operand)).collect::<Vec<_>>(),
+            );
+            return Ok([0; 4]);
+        }
+        match self.memory.access(statement, local, &get) {
+            Ok(results) => Ok(results),
+            Err(_) if self.kernel.bounds == Bounds::Robust => Ok([0; 4]),
+            Err(miss) => {
+                let kind = FaultKind::OutOfBounds(format!(
+                    "{}, in {}",
+                    miss.describe(&self.kernel.program, statement),
+                    self.invocation(local)
+                ));
+                let fault = Fault { kind, line: self.kernel.program.source_line(statement.location).cloned() };
+                self.report.merge(Report { fault: Some((self.group, fault)), ..Report::default() });
+                self.schedule.limit.fetch_min(self.group, Relaxed);
+                Err(Stop)
+            }
+        }
+    }
+
+    fn print(&mut self, format: Format, statement: &Statement, local: u32, arguments: &[u64]) {
+        let program = &self.kernel.program;
+        let text = printf::format(&program.declarations.formats[format], arguments);
+        let message = Message {
+            invocation: self.invocation(local),
+            line: program.source_line(statement.location).cloned(),
+            text,
+        };
+        self.report.messages.push(((self.group, local), message));
+    }
+}
