@@ -1,0 +1,78 @@
+//! Random race-free programs must give the same bits on every engine.
+
+use lanecraft_cpu::{Engine, SUBGROUP_SIZES};
+
+use crate::generator::{Case, Dialect, generate};
+use crate::{compile, has_jit, import, in_parallel, options, run_on_cpu, run_on_device, vulkan_device};
+
+/// The seeds to try: `LANECRAFT_TEST_PROGRAMS` is a count, or a range such as `17..18`.
+fn for_each_seed(test: impl Fn(u64) + Sync) {
+    let wanted = std::env::var("LANECRAFT_TEST_PROGRAMS").unwrap_or("200".into());
+    let (start, end) = wanted.split_once("..").unwrap_or(("0", &wanted));
+    let (start, end): (usize, usize) = (start.parse().unwrap(), end.parse().unwrap());
+    in_parallel(end - start, |index| test((start + index) as u64));
+    eprintln!("{} programs agreed", end - start);
+}
+
+fn assert_same(seed: u64, case: &Case, what: &str, expected: &[Vec<u64>], found: Result<Vec<Vec<u64>>, String>) {
+    let found = found.unwrap_or_else(|error| panic!("seed {seed}, {what}: {error}\n{}", case.glsl));
+    for (binding, (expected, found)) in expected.iter().zip(&found).enumerate() {
+        let [expected, found] = [expected, found].map(|words| bytemuck::cast_slice::<u64, u32>(words));
+        if let Some(word) = (0..expected.len()).find(|&word| expected[word] != found[word]) {
+            panic!(
+                "seed {seed}, {what}: word {word} of binding {binding} is {:#x}, not {:#x}\n{}",
+                found[word], expected[word], case.glsl
+            );
+        }
+    }
+}
+
+#[test]
+fn the_jit_agrees_with_the_interpreter() {
+    if !has_jit() {
+        return;
+    }
+    for_each_seed(|seed| {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let dialect = if random.bool() { Dialect::Host } else { Dialect::Portable };
+        let case = generate(seed, dialect);
+        let (program, size) = (import(&compile(&case.glsl)), random.choice(SUBGROUP_SIZES).unwrap());
+        let width =
+            random.choice([None, None, Some(1), Some(2), Some(4), Some(8), Some(16), Some(32), Some(64)]).unwrap();
+        let run = |engine| run_on_cpu(&program, &options(engine, size, width), case.groups, &case.buffers);
+        let expected = run(Engine::Interpreter).unwrap();
+        assert_ne!(expected, case.buffers, "seed {seed} writes nothing");
+        assert_same(
+            seed,
+            &case,
+            &format!("the JIT at subgroup size {size} and gang width {width:?}"),
+            &expected,
+            run(Engine::Jit),
+        );
+        if dialect == Dialect::Portable {
+            assert_same(
+                seed,
+                &case,
+                &format!("the program before lowering, at subgroup size {size}"),
+                &expected,
+                run(Engine::Reference),
+            );
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU with maximal reconvergence, named by LANECRAFT_TEST_DEVICE"]
+fn a_gpu_agrees_with_both_engines() {
+    let device = vulkan_device().expect("LANECRAFT_TEST_DEVICE names a device");
+    for_each_seed(|seed| {
+        let case = generate(seed, Dialect::Portable);
+        let shader = compile(&case.glsl);
+        let run = |engine| {
+            run_on_cpu(&import(&shader), &options(engine, device.subgroup_size(), None), case.groups, &case.buffers)
+        };
+        let expected = run(Engine::Interpreter).unwrap();
+        assert_same(seed, &case, "the JIT", &expected, run(Engine::Jit));
+        assert_same(seed, &case, "the GPU", &expected, run_on_device(&device, &shader, case.groups, &case.buffers));
+    });
+}
