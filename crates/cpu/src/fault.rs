@@ -22,7 +22,7 @@ pub enum FaultKind {
     #[error("{0}")]
     OutOfBounds(String),
     /// The time that it was given ran out.
-    #[error("timeout: the shader was still running after {} s", .0.as_secs_f64())]
+    #[error("the shader was still running when its timeout of {} s ran out", .0.as_secs_f64())]
     Timeout(Duration),
 }
 

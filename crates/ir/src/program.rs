@@ -364,6 +364,11 @@ impl Statement {
         self.operands.iter().copied().chain(self.address().into_iter().flat_map(Address::values))
     }
 
+    /// The values that it reads, and those that its own regions hand over.
+    pub fn uses(&self) -> impl Iterator<Item = Value> {
+        self.inputs().chain(self.regions().flat_map(|region| region.outputs.iter().copied()))
+    }
+
     pub(crate) fn inputs_mut(&mut self) -> impl Iterator<Item = &mut Value> {
         let address = match &mut self.kind {
             Kind::Load(address, _)

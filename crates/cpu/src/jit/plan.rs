@@ -167,11 +167,7 @@ impl<'p> Planner<'p, '_> {
 
     fn push_phase(&mut self, draft: &mut Draft<'p>, mut phase: Phase<'p>) {
         let mut used: Vec<_> = phase.moves.iter().map(|&(_, source)| source).collect();
-        let mut collect = |statement: &Statement| {
-            used.extend(
-                statement.inputs().chain(statement.regions().flat_map(|region| region.outputs.iter().copied())),
-            );
-        };
+        let mut collect = |statement: &Statement| used.extend(statement.uses());
         for statement in &phase.statements {
             collect(statement);
             statement.regions().for_each(|region| region.walk(&mut collect));

@@ -24,10 +24,10 @@ pub(super) struct Context<'w, 'd> {
     pub entries: *const Entry,
     pub scratch: *mut u8,
     pub limit: *const AtomicU64,
-    /// Takes the context, a site, the workgroup's index, the gang's first local index and the exchange area.
-    pub serve: unsafe extern "C" fn(*mut Context<'w, 'd>, u32, u64, u32, *mut u8) -> u32,
-    /// The index of the row's first workgroup.
-    pub first_group: u64,
+    /// Takes the context, a site, the gang's first local index and the exchange area.
+    pub serve: unsafe extern "C" fn(*mut Context<'w, 'd>, u32, u32, *mut u8),
+    /// The index of the running workgroup.
+    pub group: u64,
     pub groups: [u32; 3],
     pub workgroup: [u32; 3],
     pub row_length: u32,
@@ -37,10 +37,11 @@ pub(super) struct Context<'w, 'd> {
 
 /// A statement that compiled code may hand to [`Worker::serve`].
 ///
-/// The exchange area holds the mask of active lanes as a `u128`, and then each value in a slot of its own: one
+/// The exchange area holds the mask of active lanes, and then each value in a slot of its own: one
 /// scalar for each run of a linear shape, or else one for each lane.
 pub(super) struct Site {
     pub statement: Statement,
+    pub lanes: u32,
     pub inputs: Vec<Slot>,
     pub results: Vec<Slot>,
 }
@@ -72,7 +73,7 @@ impl Compiled {
             scratch: worker.memory.scratch.span().start(),
             limit: &worker.schedule.limit,
             serve,
-            first_group: worker.group,
+            group: worker.group,
             groups: worker.schedule.groups,
             workgroup: worker.workgroup(),
             row_length,
@@ -94,17 +95,20 @@ impl Compiled {
     }
 }
 
+/// After a fault this does nothing more, and the compiled code runs on to its next poll.
+///
 /// # Safety
 /// `context` is the one that compiled code was called with, and `area` is laid out as the site says.
-unsafe extern "C" fn serve(context: *mut Context<'_, '_>, site: u32, group: u64, first: u32, area: *mut u8) -> u32 {
+unsafe extern "C" fn serve(context: *mut Context<'_, '_>, site: u32, first: u32, area: *mut u8) {
     // SAFETY: the caller's promise.
-    let (Context { sites, worker, .. }, mut lanes) = unsafe { (&mut *context, area.cast::<u128>().read_unaligned()) };
+    let (Context { sites, worker, group, .. }, mask) = unsafe { (&mut *context, area.cast::<u128>().read_unaligned()) };
     let (site, program) = (&sites[site as usize], &worker.kernel.program);
+    let mut lanes = mask & u128::MAX >> (128 - site.lanes);
     let place = |slot: &Slot, lane: u32| {
         let bytes = program.ty(slot.value).bytes() as usize;
         (area.wrapping_add(slot.offset as usize + (lane / slot.shape.run()) as usize * bytes), bytes)
     };
-    worker.group = group;
+    worker.group = *group;
     while lanes != 0 {
         let lane = lanes.trailing_zeros();
         lanes &= lanes - 1;
@@ -116,12 +120,13 @@ unsafe extern "C" fn serve(context: *mut Context<'_, '_>, site: u32, group: u64,
             }
             None => program.constant(value).unwrap_or(0),
         };
-        let Ok(results) = worker.serve(&site.statement, first + lane, get) else { return STOPPED };
+        let served =
+            worker.poll(site.statement.location).and_then(|()| worker.serve(&site.statement, first + lane, get));
+        let results = served.unwrap_or_default();
         for (slot, bits) in site.results.iter().zip(results) {
             let (start, bytes) = place(slot, lane);
             // SAFETY: the scalar lies within its slot.
             unsafe { start.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), bytes) };
         }
     }
-    FINISHED
 }

@@ -10,6 +10,10 @@ use super::target::Target;
 
 /// How often a loop is taken to go round.
 const LOOP_ROUNDS: f64 = 8.0;
+/// Processors run about twice as many integer instructions at once as vector ones.
+const SCALAR: f64 = 0.5;
+/// What doubling the width must save to be worth its compile time.
+const DOUBLING: f64 = 1.04;
 const MAX_WIDTH: u32 = 128;
 /// Larger programs get narrower gangs, since compile time grows with the registers for each value.
 const LARGE_PROGRAM: usize = 2000;
@@ -33,7 +37,7 @@ pub(super) fn choose(program: &Program, subgroup: u32, target: Target, wish: Opt
     }
     let cost = |gang: Gang| {
         let model = Model { program, target, gang, analysis: Analysis::of_gang(program, gang) };
-        (model.region(&program.body) + 4.0) * f64::from(gang.count)
+        (model.region(&program.body) + 4.0) * f64::from(gang.count) * DOUBLING.powi(gang.width.ilog2() as i32)
     };
     candidates
         .into_iter()
@@ -54,12 +58,15 @@ impl Model<'_> {
         region.statements.iter().map(|statement| self.statement(statement)).sum()
     }
 
-    /// The vector registers, or else the scalars, that hold a value.
+    /// The cost of one operation on the vector registers, or else the scalars, that hold a value.
     fn parts(&self, value: Value) -> f64 {
         let shape = self.analysis.shape(value);
         let bits = self.program.ty(value).bits().max(32) * self.gang.width;
-        (if shape.is_linear() { self.gang.width / shape.run() } else { bits.div_ceil(self.target.vector_bits()) })
-            .into()
+        if shape.is_linear() {
+            f64::from(self.gang.width / shape.run()) * if self.program.ty(value).is_float() { 1.0 } else { SCALAR }
+        } else {
+            bits.div_ceil(self.target.vector_bits()).into()
+        }
     }
 
     fn statement(&self, statement: &Statement) -> f64 {
@@ -68,23 +75,18 @@ impl Model<'_> {
         let divergent = self.analysis.is_divergent(statement);
         match &statement.kind {
             Kind::If(_) if divergent => inner + results + 4.0 + self.parts(statement.operands[0]),
-            Kind::If(_) => inner + 1.0,
+            Kind::If(_) => inner + SCALAR,
             Kind::Loop(_, parameters, _) => {
                 let vectors = parameters.iter().filter(|&&parameter| !self.analysis.shape(parameter).is_linear());
                 let live: f64 = vectors.map(|&parameter| self.parts(parameter)).sum();
                 let spills = (live - 0.5 * f64::from(self.target.vector_registers())).max(0.0);
                 // A gang goes round until its slowest lane is done.
                 let waiting = if divergent { 1.0 + 0.03 * f64::from(self.gang.width.ilog2()) } else { 1.0 };
-                LOOP_ROUNDS * waiting * (inner + 2.0 * spills + 3.0)
+                LOOP_ROUNDS * waiting * (inner + 2.0 * spills + 3.0 * SCALAR)
             }
             Kind::Load(..) | Kind::Store(..) | Kind::Atomic(..) => self.access(statement),
             Kind::Subgroup(_) => 4.0 * results,
             Kind::Barrier(..) => 3.0,
-            _ if self.gang.width > 1
-                && statement.results.iter().all(|&result| self.analysis.shape(result).is_linear()) =>
-            {
-                inner + 0.6 * results
-            }
             _ => inner + results,
         }
     }
@@ -95,11 +97,11 @@ impl Model<'_> {
         let varying = address.values().filter(|&value| !self.analysis.shape(value).is_linear());
         let checks = address.values().map(|value| self.parts(value)).fold(0.0, f64::max);
         let direct = 2.0 * checks + statement.accessed().iter().map(|&value| self.parts(value)).sum::<f64>();
-        let lane_by_lane = lanes * count * if matches!(statement.kind, Kind::Load(..)) { 3.5 } else { 7.0 };
+        let lane_by_lane = lanes * count * if matches!(statement.kind, Kind::Load(..)) { 2.5 } else { 4.5 };
         let uniform = address.values().all(|value| self.analysis.is_uniform(value));
         match varying.map(|value| self.analysis.shape(value).origin()).max() {
             _ if uniform => direct,
-            _ if matches!(statement.kind, Kind::Atomic(..)) => direct + 0.7 * lane_by_lane,
+            _ if matches!(statement.kind, Kind::Atomic(..)) => direct + 0.4 * lane_by_lane,
             _ if self.program.space(address) == Some(&Space::Private) => direct + lane_by_lane,
             None if self.is_sparse(statement) => direct + 0.5 * lane_by_lane,
             None => direct,

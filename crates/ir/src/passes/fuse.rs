@@ -8,10 +8,7 @@ use crate::{Kind, Op, Program, Value};
 
 pub(super) fn fuse(program: Program) -> Program {
     let mut uses = SecondaryMap::<Value, u32>::new();
-    program.body.walk(&mut |statement| {
-        let outputs = statement.regions().flat_map(|region| region.outputs.iter().copied());
-        statement.inputs().chain(outputs).for_each(|value| uses[value] += 1);
-    });
+    program.body.walk(&mut |statement| statement.uses().for_each(|value| uses[value] += 1));
     let mut products = FxHashMap::default();
     replace(program, &mut |builder, statement| {
         let (Kind::Compute { op, precise: false }, &[left, right]) = (&statement.kind, &statement.operands[..]) else {

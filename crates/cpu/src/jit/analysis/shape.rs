@@ -78,6 +78,11 @@ impl Shape {
         if let Self::Linear(linear) = self { linear.is_known().then(|| linear.at(lane)) } else { None }
     }
 
+    /// Whether what a lane holds is known to be a multiple of a power of two.
+    pub fn is_multiple(&self, lane: u32, of: u32) -> bool {
+        matches!(self, Self::Linear(linear) if linear.zeros.min(linear.at(lane).trailing_zeros()) >= of.ilog2())
+    }
+
     pub fn is_linear(&self) -> bool {
         matches!(self, Self::Linear(_))
     }

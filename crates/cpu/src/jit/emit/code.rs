@@ -291,6 +291,19 @@ impl Code {
         self.enter(end);
     }
 
+    /// Runs `body` with each `i32` below `count`, of which there is at least one.
+    pub fn count(&self, count: u32, body: impl FnOnce(&Val)) {
+        if count == 1 {
+            return body(&Val::zero(Ty::I32));
+        }
+        self.repeat(&Val::zero(Ty::I32), |index| {
+            body(index);
+            let next = self.with("add", index, 1);
+            let again = self.compare_with("icmp ne", &next, count.into());
+            (next, again)
+        });
+    }
+
     pub fn allocate(&self, ty: Ty) -> Val {
         self.at_entry(|| {
             self.value(

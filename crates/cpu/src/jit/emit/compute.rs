@@ -13,6 +13,7 @@ impl Emitter<'_> {
             let scalars = |lane| operands.iter().map(|&operand| self.lane(operand, lane)).collect::<Vec<_>>();
             self.run_starts(result).map(|lane| self.code.operation(op, from, to, &scalars(lane))).collect()
         } else {
+            self.shortcuts[result] = self.shortcut(op, statement);
             let stays_scalar = |place, operand| op == Op::Select && place == 0 && self.analysis.is_uniform(operand);
             let vector = |(place, &operand)| {
                 if stays_scalar(place, operand) { self.lane(operand, 0) } else { self.vector(operand) }

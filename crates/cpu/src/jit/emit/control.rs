@@ -107,8 +107,18 @@ impl<'a> Emitter<'a> {
             return code.jump(destination.end);
         };
         let lanes = self.active();
-        self.write(&destination.results, outputs, Some(&code.to_truths(&lanes)));
-        code.store(&code.binary("or", &code.load(lanes.ty, arrived), &lanes), arrived);
+        let earlier = code.load(lanes.ty, arrived);
+        if !outputs.is_empty() {
+            // The first lanes to arrive, which are often all, have nobody's values to keep.
+            let (blend, written) = (code.block("blend"), code.block("written"));
+            code.proceed_if(&code.compare_with("icmp eq", &earlier, 0), blend);
+            self.write(&destination.results, outputs, None);
+            code.jump(written);
+            code.enter(blend);
+            self.write(&destination.results, outputs, Some(&self.truths(&lanes)));
+            code.fall_into(written);
+        }
+        code.store(&code.binary("or", &earlier, &lanes), arrived);
         code.store(&Val::zero(lanes.ty), &self.mask);
         code.jump(self.skips.last().copied().unwrap_or(destination.end));
     }

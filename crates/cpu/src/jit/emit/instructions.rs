@@ -5,7 +5,7 @@ use super::code::{Code, Element, Ty, Val, list};
 impl Code {
     pub fn binary(&self, op: &str, left: &Val, right: &Val) -> Val {
         match (op, left.constant, right.constant) {
-            ("add" | "sub" | "or" | "shl" | "lshr", _, Some(0)) | ("mul", _, Some(1)) => left.clone(),
+            ("add" | "sub" | "or" | "xor" | "shl" | "lshr", _, Some(0)) | ("mul", _, Some(1)) => left.clone(),
             ("add" | "or", Some(0), _) => right.clone(),
             ("and", Some(1), _) if left.ty == Ty::BOOL => right.clone(),
             _ => self.value(left.ty, format_args!("{op} {left}, {}", right.name)),
@@ -122,15 +122,6 @@ impl Code {
     /// One bit for each lane of a vector of `bool`s.
     pub fn to_bits(&self, truths: &Val) -> Val {
         self.reinterpret(truths, Ty::int(truths.ty.lanes))
-    }
-
-    pub fn to_truths(&self, bits: &Val) -> Val {
-        let ty = Ty::BOOL.times(bits.ty.bits());
-        if bits.constant == Some(u64::MAX >> 64u32.saturating_sub(ty.lanes)) {
-            self.constant(ty, 1)
-        } else {
-            self.reinterpret(bits, ty)
-        }
     }
 
     /// `pointer` plus a number of bytes, or plus each of a vector of them.

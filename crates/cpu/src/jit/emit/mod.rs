@@ -9,6 +9,7 @@ mod code;
 mod compute;
 mod control;
 mod instructions;
+mod mask;
 mod phase;
 mod serve;
 mod subgroup;
@@ -16,7 +17,7 @@ mod subgroup;
 use std::mem::offset_of;
 
 use code::{Block, Code, Ty, Val};
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use lanecraft_ir::{Builtin, Kind, Label, Line, Location, Program, Ranges, Scope, Statement, Value};
 use rustc_hash::FxHashMap;
 
@@ -40,6 +41,8 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
     let (steps, homes) = plan::plan(program, gang, &analysis);
     let mut layout = Layout::new(program, gang.width, gang.width)?;
     let slots = phase::reserve_slots(program, gang, &analysis, &homes, &mut layout)?;
+    let mut used = EntitySet::new();
+    program.body.walk(&mut |statement| used.extend(statement.uses()));
     let mut emitter = Emitter {
         program,
         gang,
@@ -52,6 +55,8 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
         slots,
         code: &code,
         values: SecondaryMap::new(),
+        shortcuts: SecondaryMap::new(),
+        used,
         scratch: field(&code, Ty::POINTER, offset_of!(Context, scratch)),
         limit: field(&code, Ty::POINTER, offset_of!(Context, limit)),
         group: Val::zero(Ty::I64),
@@ -71,9 +76,14 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
     Ok(Emitted { text: code.finish(runtime::ENTRY), width: gang.width, layout, sites: exchange.sites, remarks })
 }
 
+/// Points to a field of the [`Context`].
+fn context(code: &Code, offset: usize) -> Val {
+    code.advance_by(&Val::named(Ty::POINTER, "%context"), offset as u64)
+}
+
 /// Reads a field of the [`Context`] at the function's start.
 fn field(code: &Code, ty: Ty, offset: usize) -> Val {
-    code.at_entry(|| code.load(ty, &code.advance_by(&Val::named(Ty::POINTER, "%context"), offset as u64)))
+    code.at_entry(|| code.load(ty, &context(code, offset)))
 }
 
 /// The LLVM types of the parts that hold a value.
@@ -94,6 +104,10 @@ struct Emitter<'a> {
     slots: FxHashMap<Value, u64>,
     code: &'a Code,
     values: SecondaryMap<Value, Vec<Val>>,
+    /// The bits of varying `bool`s that have a quicker way than their vector.
+    shortcuts: SecondaryMap<Value, Option<Val>>,
+    /// The values that anything reads.
+    used: EntitySet<Value>,
     scratch: Val,
     limit: Val,
     /// The running workgroup's index, and its place along x.
@@ -118,14 +132,13 @@ struct Emitter<'a> {
 impl<'a> Emitter<'a> {
     fn row_of_workgroups(&mut self, steps: &[plan::Step<'a>]) {
         let code = self.code;
-        let (first, first_x) = (
-            field(code, Ty::I64, offset_of!(Context, first_group)),
-            field(code, Ty::I32, offset_of!(Context, workgroup)),
-        );
+        let (first, first_x) =
+            (field(code, Ty::I64, offset_of!(Context, group)), field(code, Ty::I32, offset_of!(Context, workgroup)));
         let length = field(code, Ty::I32, offset_of!(Context, row_length));
         code.repeat(&Val::zero(Ty::I32), |index| {
             self.group = code.binary("add", &first, &code.resize("zext", index, Ty::I64));
             self.group_x = code.binary("add", &first_x, index);
+            code.store(&self.group, &context(code, offset_of!(Context, group)));
             self.poll(None);
             self.steps(steps);
             let next = code.with("add", index, 1);
@@ -141,14 +154,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
-    fn stop(&mut self, line: Option<Line>) -> Block {
-        *self.stops.entry(line).or_insert_with(|| self.code.block("stop"))
-    }
-
     /// Returns if this workgroup is no longer wanted.
     fn poll(&mut self, line: Option<Line>) {
         let limit = self.code.value(Ty::I64, format_args!("load volatile i64, {}, align 8", self.limit));
-        let stop = self.stop(line);
+        let stop = *self.stops.entry(line).or_insert_with(|| self.code.block("stop"));
         self.code.expect(&self.code.compare("icmp ult", &self.group, &limit), stop);
     }
 
@@ -252,29 +261,5 @@ impl<'a> Emitter<'a> {
         } else {
             vec![vector.clone()]
         }
-    }
-
-    /// The active lanes, as bits.
-    fn active(&self) -> Val {
-        let ty = Ty::int(self.gang.width);
-        if self.all_on { Val::scalar(ty, u64::MAX) } else { self.code.load(ty, &self.mask) }
-    }
-
-    /// Whether each active lane has its bit set.
-    fn covers_active(&self, bits: &Val) -> Val {
-        let missing = self.code.binary("and", &self.active(), &self.code.with("xor", bits, u64::MAX));
-        self.code.compare_with("icmp eq", &missing, 0)
-    }
-
-    /// One bit for each lane in which a `bool` is true.
-    fn bits(&self, condition: Value) -> Val {
-        let (code, ty, run) = (self.code, Ty::int(self.gang.width), self.shape(condition).run());
-        if !self.shape(condition).is_linear() {
-            return code.to_bits(&self.vector(condition));
-        }
-        self.run_starts(condition).fold(Val::zero(ty), |bits, lane| {
-            let whole_run = code.resize("zext", &code.resize("sext", &self.lane(condition, lane), Ty::int(run)), ty);
-            code.binary("or", &bits, &code.with("shl", &whole_run, lane.into()))
-        })
     }
 }

@@ -34,23 +34,10 @@ impl<'a> Emitter<'a> {
         for step in steps {
             match step {
                 Step::Once(statement) => self.statement(statement),
-                Step::Phase(phase) => self.phase(phase),
+                Step::Phase(phase) => self.code.count(self.gang.count, |index| self.gang(phase, index)),
                 Step::Construct(statement, regions) => self.construct(statement, Some(regions)),
             }
         }
-    }
-
-    fn phase(&mut self, phase: &Phase<'a>) {
-        let (code, count) = (self.code, self.gang.count);
-        if count == 1 {
-            return self.gang(phase, &Val::zero(Ty::I32));
-        }
-        code.repeat(&Val::zero(Ty::I32), |index| {
-            self.gang(phase, index);
-            let next = code.with("add", index, 1);
-            let again = code.compare_with("icmp ne", &next, count.into());
-            (next, again)
-        });
     }
 
     fn gang(&mut self, phase: &Phase<'a>, index: &Val) {
@@ -64,6 +51,7 @@ impl<'a> Emitter<'a> {
         code.store(&present, &self.mask);
         (self.gang_index, self.all_on) = (Some(index.clone()), padding == 0);
         for &input in &phase.inputs {
+            self.shortcuts[input] = None;
             match self.homes.of[input] {
                 Home::Recomputed(statement, _) => self.statement(statement),
                 _ => {

@@ -5,17 +5,17 @@ use std::mem::offset_of;
 use lanecraft_ir::{Program, Statement, Value};
 
 use super::code::{Code, Ty, Val};
-use super::{Emitter, field};
+use super::{Emitter, context};
 use crate::jit::analysis::Gang;
-use crate::jit::runtime::{self, Context, MASK_BYTES, Site, Slot};
+use crate::jit::runtime::{Context, MASK_BYTES, Site, Slot};
 
 /// The values that a loop over lanes may read and write: an offset, and four components.
 const LANE_LOOP_VALUES: usize = 6;
+const UNROLLED_LANES: u32 = 8;
 
 /// The stack memory through which vectors are reached one lane at a time.
 pub(super) struct Exchange {
     area: Val,
-    serve: Val,
     /// The room for one value.
     slot_bytes: u64,
     pub sites: Vec<Site>,
@@ -32,7 +32,7 @@ impl Exchange {
         // The first slot is the mask's. Each has room for a word at its last lane.
         let slot_bytes = (8 * u64::from(gang.width)).max(MASK_BYTES);
         let area = code.allocate(Ty::int(8).times(slot_bytes as u32 * (most as u32 + 1)));
-        Self { area, serve: field(code, Ty::POINTER, offset_of!(Context, serve)), slot_bytes, sites: Vec::new() }
+        Self { area, slot_bytes, sites: Vec::new() }
     }
 
     fn offset(&self, slot: usize) -> u64 {
@@ -51,23 +51,23 @@ impl Emitter<'_> {
             offset: self.exchange.offset(place),
         };
         let results = (inputs.len()..).zip(&statement.results).map(slot).collect();
-        let site =
-            Site { statement: statement.clone(), inputs: inputs.iter().enumerate().map(slot).collect(), results };
-        code.store(&code.resize("zext", &self.active(), Ty::int(128)), &area);
+        let site = Site {
+            statement: statement.clone(),
+            lanes: self.gang.width,
+            inputs: inputs.iter().enumerate().map(slot).collect(),
+            results,
+        };
+        code.store(&code.resize("zext", &self.active(), Ty::int(self.gang.width.max(8))), &area);
         for slot in &site.inputs {
             for (place, part) in (0..).zip(self.parts_for(slot.value, slot.value)) {
                 let part = if part.ty.bits() == 1 { code.convert("zext", &part, Ty::int(8)) } else { part };
                 code.store(&part, &code.advance_by(&area, slot.offset + place * u64::from(part.ty.bytes())));
             }
         }
-        let (serve, number, group, first) =
-            (&self.exchange.serve.name, self.exchange.sites.len(), &self.group, self.first_lane());
-        let status = code.value(
-            Ty::I32,
-            format_args!("call i32 {serve}(ptr %context, i32 {number}, {group}, {first}, {area}) cold nounwind"),
-        );
-        let stop = self.stop(None);
-        code.expect(&code.compare_with("icmp eq", &status, runtime::FINISHED.into()), stop);
+        // Read here, and not hoisted, so that a cold path holds no register.
+        let serve = code.load_as(Ty::POINTER, &context(code, offset_of!(Context, serve)), true).name;
+        let (number, first) = (self.exchange.sites.len(), self.first_lane());
+        code.line(format_args!("call void {serve}(ptr %context, i32 {number}, {first}, {area}) cold nounwind"));
         let mut parts = Vec::new();
         for slot in &site.results {
             for (place, ty) in (0..).zip(self.part_types(slot.value)) {
@@ -86,28 +86,55 @@ impl Emitter<'_> {
     }
 
     /// Runs `body` on the inputs' scalars in each active lane, from the lowest, and returns its results as vectors.
-    pub(super) fn each_lane(&self, inputs: &[Val], results: &[Ty], body: impl FnOnce(&[Val]) -> Vec<Val>) -> Vec<Val> {
-        let code = self.code;
-        if self.gang.width == 1 {
+    /// A `busy` loop gets a second, unrolled copy for when all lanes are active.
+    pub(super) fn each_lane(
+        &self,
+        inputs: &[Val],
+        results: &[Ty],
+        busy: bool,
+        body: impl Fn(&[Val]) -> Vec<Val>,
+    ) -> Vec<Val> {
+        let (code, width) = (self.code, self.gang.width);
+        if width == 1 {
             return body(inputs);
         }
-        let sources: Vec<_> = inputs.iter().enumerate().map(|(slot, input)| self.spill(slot + 1, input)).collect();
-        let targets: Vec<_> = (0..results.len())
-            .map(|slot| code.advance_by(&self.exchange.area, self.exchange.offset(inputs.len() + 1 + slot)))
+        let sources: Vec<_> = inputs
+            .iter()
+            .enumerate()
+            .map(|(slot, input)| input.constant.ok_or_else(|| self.spill(slot, input)))
             .collect();
-        code.repeat(&self.active(), |lanes| {
-            let lane = code.intrinsic("cttz", &[lanes, &Val::scalar(Ty::BOOL, 1)]);
-            let at = |array: &Val, ty: Ty| code.element(array, &lane, ty.bytes().into());
-            let scalars: Vec<_> = sources
-                .iter()
-                .zip(inputs)
-                .map(|(source, input)| code.load(input.ty.times(1), &at(source, input.ty)))
-                .collect();
-            body(&scalars).iter().zip(&targets).for_each(|(result, target)| code.store(result, &at(target, result.ty)));
-            let rest = code.binary("and", lanes, &code.with("sub", lanes, 1));
-            let again = code.compare_with("icmp ne", &rest, 0);
-            (rest, again)
-        });
-        results.iter().zip(&targets).map(|(ty, target)| code.load(ty.times(self.gang.width), target)).collect()
+        let targets: Vec<_> = (0..results.len())
+            .map(|slot| code.advance_by(&self.exchange.area, self.exchange.offset(inputs.len() + slot)))
+            .collect();
+        let one_lane = |lane: &Val, ahead: u32| {
+            let at = |array: &Val, ty: Ty| {
+                code.advance_by(&code.element(array, lane, ty.bytes().into()), (ahead * ty.bytes()).into())
+            };
+            let read = |(source, input): (&Result<u64, Val>, &Val)| match source {
+                Ok(constant) => Val::scalar(input.ty.times(1), *constant),
+                Err(array) => code.load(input.ty.times(1), &at(array, input.ty)),
+            };
+            let outputs = body(&sources.iter().zip(inputs).map(read).collect::<Vec<_>>());
+            outputs.iter().zip(&targets).for_each(|(output, target)| code.store(output, &at(target, output.ty)));
+        };
+        let (partial, done, step) = (code.block("partial"), code.block("done"), UNROLLED_LANES.min(width));
+        if busy {
+            code.hope(&self.is_full(), partial);
+            code.count(width / step, |round| {
+                (0..step).for_each(|ahead| one_lane(&code.with("mul", round, step.into()), ahead))
+            });
+            code.jump(done);
+        }
+        if !busy || code.enter_if_targeted(partial) {
+            code.repeat(&self.active(), |lanes| {
+                one_lane(&code.intrinsic("cttz", &[lanes, &Val::scalar(Ty::BOOL, 1)]), 0);
+                let rest = code.binary("and", lanes, &code.with("sub", lanes, 1));
+                let again = code.compare_with("icmp ne", &rest, 0);
+                (rest, again)
+            });
+            code.jump(done);
+        }
+        code.enter(done);
+        results.iter().zip(&targets).map(|(ty, target)| code.load(ty.times(width), target)).collect()
     }
 }

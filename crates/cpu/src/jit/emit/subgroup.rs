@@ -5,6 +5,9 @@ use lanecraft_ir::{Op, Statement, SubgroupOp, Type, Value};
 use super::Emitter;
 use super::code::{Ty, Val};
 
+/// Past the two slots that a gather uses where it has to loop.
+const SHUFFLE_SLOT: usize = 2;
+
 impl Emitter<'_> {
     pub(super) fn subgroup(&mut self, op: SubgroupOp, statement: &Statement) {
         let (code, result, size) = (self.code, statement.results[0], self.gang.subgroup);
@@ -42,7 +45,7 @@ impl Emitter<'_> {
         if self.all_on {
             vector
         } else {
-            self.code.select(&self.code.to_truths(&self.active()), &vector, &self.identity(op, self.program.ty(value)))
+            self.code.select(&self.truths(&self.active()), &vector, &self.identity(op, self.program.ty(value)))
         }
     }
 
@@ -102,16 +105,7 @@ impl Emitter<'_> {
                 (lower, spread) = (code.binary("or", &lower, &shifted), code.binary("or", &spread, &shifted));
             }
         }
-        code.to_truths(&code.binary("and", &active, &code.with("xor", &lower, u64::MAX)))
-    }
-
-    /// The lowest active lane's index.
-    pub(super) fn lowest_active(&self) -> Val {
-        if self.all_on {
-            Val::zero(Ty::I32)
-        } else {
-            self.code.resize("zext", &self.code.count_zeros("cttz", &self.active()), Ty::I32)
-        }
+        self.truths(&code.binary("and", &active, &code.with("xor", &lower, u64::MAX)))
     }
 
     fn first(&self, value: Value) -> Val {
@@ -167,7 +161,7 @@ impl Emitter<'_> {
         let all_on = std::mem::replace(&mut self.all_on, true);
         let picked = self.gather(
             stored.ty.times(1),
-            &self.spill(0, &stored),
+            &self.spill(SHUFFLE_SLOT, &stored),
             &code.with("mul", &lanes, stored.ty.bytes().into()),
             false,
         );

@@ -41,10 +41,13 @@ impl Emitter<'_> {
             .into_iter()
             .chain(access.statement.operands.iter().map(|&operand| self.vector(operand)))
             .collect();
-        let results: Vec<_> = access.statement.results.iter().map(|_| access.ty).collect();
-        self.each_lane(&inputs, &results, |scalars| {
+        let results: Vec<_> =
+            access.statement.results.iter().filter(|&&result| self.used.contains(result)).map(|_| access.ty).collect();
+        let mut old = self.each_lane(&inputs, &results, access.owned, |scalars| {
             self.atomic(op, access, &self.code.advance(start, &scalars[0]), &scalars[1..])
-        })
+        });
+        old.resize(access.statement.results.len(), Val::zero(access.ty.times(self.gang.width)));
+        old
     }
 
     /// One lane's atomic. Returns the old value, unless it is a store.

@@ -94,7 +94,7 @@ impl Emitter<'_> {
         let merged = if self.all_on {
             vector.clone()
         } else {
-            code.select(&code.to_truths(lanes), vector, &code.load(vector.ty, pointer))
+            code.select(&self.truths(lanes), vector, &code.load(vector.ty, pointer))
         };
         code.store(&merged, pointer);
     }
@@ -172,9 +172,7 @@ impl Emitter<'_> {
             vectors.iter().map(|vector| code.shuffle(vector, place * length..(place + 1) * length)).collect::<Vec<_>>()
         };
         let partial = code.block("partial");
-        if !self.all_on {
-            code.hope(&code.compare_with("icmp eq", &active, u64::MAX), partial);
-        }
+        code.hope(&self.is_full(), partial);
         (0..).zip(runs).for_each(|(place, run)| self.store_lanes(access, &start(run), &run.distances, &own(place)));
         code.arrive(done, Vec::new());
         if !code.enter_if_targeted(partial) {
@@ -195,6 +193,7 @@ impl Emitter<'_> {
                 code.binary("add", &first, &Val::lanes(Ty::I32, run.distances.iter().copied()))
             };
             self.scatter(
+                false,
                 &vectors,
                 &reach.start,
                 &code.concatenate(&runs.iter().map(offsets).collect::<Vec<_>>()),
@@ -215,7 +214,7 @@ impl Emitter<'_> {
             return code.fall_into(after);
         }
         let name = format!("llvm.masked.store.{}.p0", vector.ty.suffix());
-        code.call(None, &name, &[vector, pointer, &Val::scalar(Ty::I32, 1), &code.to_truths(lanes)]);
+        code.call(None, &name, &[vector, pointer, &Val::scalar(Ty::I32, 1), &self.truths(lanes)]);
     }
 
     /// Stores all lanes: in one piece where they fill it without gaps or overlaps, and else each half in turn.

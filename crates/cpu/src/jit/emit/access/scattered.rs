@@ -39,7 +39,7 @@ impl Emitter<'_> {
                 self.loaded(access, (0..access.count).map(gather).collect())
             }
             _ => {
-                self.scatter(&self.stored(access, None), &reach.start, &offsets, step);
+                self.scatter(true, &self.stored(access, None), &reach.start, &offsets, step);
                 Vec::new()
             }
         };
@@ -78,14 +78,14 @@ impl Emitter<'_> {
         let (code, vector) = (self.code, ty.times(self.gang.width));
         if volatile || ty.bytes() < 4 || vector.lanes == 1 || !self.target.has_gather() {
             let load = |offset: &[Val]| vec![code.load_as(ty, &code.advance(start, &offset[0]), volatile)];
-            return self.each_lane(std::slice::from_ref(offsets), &[ty], load).remove(0);
+            return self.each_lane(std::slice::from_ref(offsets), &[ty], !volatile, load).remove(0);
         }
         let pointers = code.advance(start, offsets);
         let name = format!("llvm.masked.gather.{}.{}", vector.suffix(), pointers.ty.suffix());
         code.call(
             Some(vector),
             &name,
-            &[&pointers, &Val::scalar(Ty::I32, 1), &code.to_truths(&self.active()), &Val::zero(vector)],
+            &[&pointers, &Val::scalar(Ty::I32, 1), &self.truths(&self.active()), &Val::zero(vector)],
         )
     }
 
@@ -100,21 +100,17 @@ impl Emitter<'_> {
     }
 
     /// Stores components `step` bytes apart in each active lane, from the lowest.
-    pub(super) fn scatter(&self, components: &[Val], start: &Val, offsets: &Val, step: u64) {
+    pub(super) fn scatter(&self, busy: bool, components: &[Val], start: &Val, offsets: &Val, step: u64) {
         let code = self.code;
         if self.target.has_scatter() && components[0].ty.bytes() >= 4 && offsets.ty.lanes > 1 {
             for (place, component) in (0..).zip(components) {
                 let pointers = code.advance(&code.advance_by(start, place * step), offsets);
                 let name = format!("llvm.masked.scatter.{}.{}", component.ty.suffix(), pointers.ty.suffix());
-                code.call(
-                    None,
-                    &name,
-                    &[component, &pointers, &Val::scalar(Ty::I32, 1), &code.to_truths(&self.active())],
-                );
+                code.call(None, &name, &[component, &pointers, &Val::scalar(Ty::I32, 1), &self.truths(&self.active())]);
             }
             return;
         }
-        self.each_lane(&[std::slice::from_ref(offsets), components].concat(), &[], |scalars| {
+        self.each_lane(&[std::slice::from_ref(offsets), components].concat(), &[], busy, |scalars| {
             let pointer = code.advance(start, &scalars[0]);
             (0..)
                 .zip(&scalars[1..])
