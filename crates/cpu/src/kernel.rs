@@ -2,7 +2,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use lanecraft_ir::{Program, passes};
+use lanecraft_ir::{Program, passes, with_deep_stack};
 
 use crate::jit::{self, Compiled, JitUnavailable, Target};
 use crate::memory::{Layout, Needs};
@@ -109,6 +109,10 @@ impl Options {
 impl Kernel {
     /// Compiles a verified program.
     pub fn new(program: &Program, options: &Options) -> Result<Self, CompileError> {
+        with_deep_stack(|| Self::compile(program, options))
+    }
+
+    fn compile(program: &Program, options: &Options) -> Result<Self, CompileError> {
         let (program, lanes) = options.lower(program)?;
         let needs = Needs::of(&program);
         let (program, layout, compiled) = match options.engine {

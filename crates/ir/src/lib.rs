@@ -55,3 +55,12 @@ pub use range::Ranges;
 pub use term::{Operand, Term};
 pub use types::Type;
 pub use verify::{VerifyError, verify};
+
+/// How deep regions may nest: twice SPIR-V's own limit, since a loop takes two.
+pub const MAX_NESTING: u64 = 2048;
+
+/// Runs `work` on a stack that has room to recurse through [`MAX_NESTING`] regions, whatever the caller's has.
+pub fn with_deep_stack<T>(work: impl FnOnce() -> T) -> T {
+    const BYTES: usize = 64 << 20;
+    stacker::maybe_grow(BYTES / 2, BYTES, work)
+}

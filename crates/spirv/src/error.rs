@@ -55,7 +55,7 @@ impl Error {
 pub(crate) struct Limit(&'static str, u64);
 
 impl Limit {
-    pub const NESTING: Self = Self("the depth of nested control flow and calls", 256);
+    pub const NESTING: Self = Self("the depth of nested control flow and calls", lanecraft_ir::MAX_NESTING);
     pub const TYPE_NESTING: Self = Self("the depth of a type", 64);
     pub const TYPE_PARTS: Self = Self("the number of members in a type", 1 << 16);
     pub const INLINED_SIZE: Self = Self("the number of operations after inlining", 1 << 22);

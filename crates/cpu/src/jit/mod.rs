@@ -17,7 +17,7 @@ mod width;
 use std::path::PathBuf;
 
 use lanecraft_cache::{Cache, Key};
-use lanecraft_ir::{Program, SourceLine};
+use lanecraft_ir::{Program, SourceLine, with_deep_stack};
 pub use llvm::JitUnavailable;
 use llvm::{Llvm, Output};
 pub(crate) use runtime::Compiled;
@@ -63,6 +63,10 @@ pub enum Stage {
 
 /// A program as text, at one stage of compiling it. Only assembly needs libLLVM.
 pub fn emit(program: &Program, options: &Options, stage: Stage) -> Result<String, CompileError> {
+    with_deep_stack(|| print_stage(program, options, stage))
+}
+
+fn print_stage(program: &Program, options: &Options, stage: Stage) -> Result<String, CompileError> {
     let (program, lanes) = options.lower(program)?;
     if stage == Stage::Ir {
         return Ok(program.to_string());
@@ -96,8 +100,8 @@ pub struct Remark {
 
 /// Says how the JIT runs a program, and which lines gather, scatter or diverge.
 pub fn explain(program: &Program, options: &Options) -> Result<Explanation, CompileError> {
-    let (program, lanes) = options.lower(program)?;
-    let (program, emitted) = translate(program, lanes, options)?;
+    let (program, emitted) =
+        with_deep_stack(|| options.lower(program).and_then(|(program, lanes)| translate(program, lanes, options)))?;
     let mut remarks: Vec<_> = emitted
         .remarks
         .into_iter()

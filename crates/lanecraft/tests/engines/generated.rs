@@ -3,15 +3,12 @@
 use lanecraft_cpu::{Engine, SUBGROUP_SIZES};
 
 use crate::generator::{Case, Dialect, generate};
-use crate::{compile, has_jit, import, in_parallel, options, run_on_cpu, run_on_device, vulkan_device};
+use crate::{compile, has_jit, import, in_parallel, options, run_on_cpu, run_on_device, seed_range, vulkan_device};
 
-/// The seeds to try: `LANECRAFT_TEST_PROGRAMS` is a count, or a range such as `17..18`.
 fn for_each_seed(test: impl Fn(u64) + Sync) {
-    let wanted = std::env::var("LANECRAFT_TEST_PROGRAMS").unwrap_or("200".into());
-    let (start, end) = wanted.split_once("..").unwrap_or(("0", &wanted));
-    let (start, end): (usize, usize) = (start.parse().unwrap(), end.parse().unwrap());
-    in_parallel(end - start, |index| test((start + index) as u64));
-    eprintln!("{} programs agreed", end - start);
+    let seeds = seed_range();
+    in_parallel(seeds.len(), |index| test((seeds.start + index) as u64));
+    eprintln!("{} programs agreed", seeds.len());
 }
 
 fn assert_same(seed: u64, case: &Case, what: &str, expected: &[Vec<u64>], found: Result<Vec<Vec<u64>>, String>) {

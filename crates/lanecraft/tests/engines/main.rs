@@ -3,6 +3,8 @@
 //! `LANECRAFT_TEST_DEVICE=gpu` adds a Vulkan device, and `LANECRAFT_TEST_PROGRAMS` sets how many programs are generated.
 #![allow(clippy::panic, clippy::print_stderr, clippy::unwrap_used)]
 
+mod compiling;
+mod damaged;
 mod generated;
 mod generator;
 mod subgroups;
@@ -30,6 +32,13 @@ fn has_jit() -> bool {
 
 fn vulkan_device() -> Option<Device> {
     std::env::var("LANECRAFT_TEST_DEVICE").ok().map(|name| Device::open(name.parse().unwrap()).unwrap())
+}
+
+/// `LANECRAFT_TEST_PROGRAMS` is a count, or a range such as `17..18`.
+fn seed_range() -> std::ops::Range<usize> {
+    let wanted = std::env::var("LANECRAFT_TEST_PROGRAMS").unwrap_or("200".into());
+    let (start, end) = wanted.split_once("..").unwrap_or(("0", &wanted));
+    start.parse().unwrap()..end.parse().unwrap()
 }
 
 fn options(engine: Engine, subgroup_size: u32, gang_width: Option<u32>) -> Options {

@@ -107,7 +107,7 @@ impl Module {
 
     /// Translates an entry point, chosen as by [`Module::interface`], to a verified program.
     pub fn import(&self, entry: Option<&str>, constants: &Specialization) -> Result<Program> {
-        import::import(self, self.entry(entry)?.1, constants)
+        lanecraft_ir::with_deep_stack(|| import::import(self, self.entry(entry)?.1, constants))
     }
 
     fn entry(&self, name: Option<&str>) -> Result<(&str, Id)> {
