@@ -65,6 +65,8 @@ pub enum DispatchError {
     Misaligned { set: u32, binding: u32, alignment: u32 },
     #[error("{0:?} workgroups are more than 2^64")]
     Groups([u32; 3]),
+    #[error("the dispatch has no invocation {0:?}")]
+    Invocation([u32; 3]),
 }
 
 /// Hands out workgroups in order, so that the lowest unfinished one is always running.
@@ -73,9 +75,21 @@ pub(crate) struct Schedule {
     /// Workgroups from this one on must stop. A fault lowers it to its own, so the lowest fault is the one reported.
     pub limit: AtomicU64,
     pub groups: [u32; 3],
+    pub total: u64,
 }
 
 impl Schedule {
+    pub fn new(groups: [u32; 3]) -> Result<Self, DispatchError> {
+        let total = groups.iter().try_fold(1u64, |total, &count| total.checked_mul(count.into()));
+        let total = total.ok_or(DispatchError::Groups(groups))?;
+        Ok(Self { next: 0.into(), limit: total.into(), groups, total })
+    }
+
+    /// The same workgroups, none of which has run.
+    pub fn fresh(&self) -> Self {
+        Self { next: 0.into(), limit: self.total.into(), ..*self }
+    }
+
     /// Chunks shrink towards the end, so that the threads finish together.
     fn take(&self) -> Option<Range<u64>> {
         let limit = self.limit.load(Relaxed);
@@ -94,10 +108,8 @@ impl Kernel {
     }
 
     fn try_dispatch(&self, dispatch: &Dispatch<'_>, messages: &mut Vec<Message>) -> Result<(), DispatchError> {
-        let total = dispatch.groups.iter().try_fold(1u64, |total, &count| total.checked_mul(count.into()));
-        let total = total.ok_or(DispatchError::Groups(dispatch.groups))?;
-        let tables = Tables::new(self, dispatch)?;
-        let schedule = Schedule { next: 0.into(), limit: total.into(), groups: dispatch.groups };
+        let (tables, schedule) = (Tables::new(self, dispatch)?, Schedule::new(dispatch.groups)?);
+        let total = schedule.total;
         let report = with_timeout(dispatch.timeout, &schedule, || self.run(&tables, &schedule, total));
         let unfinished = report.stopped.is_some() || schedule.next.load(Relaxed) < total;
         let fault = match (report.fault, dispatch.timeout) {
@@ -117,10 +129,11 @@ impl Kernel {
         let work = |until: Option<Instant>| {
             let Some(first) = schedule.take() else { return };
             let mut worker = Worker::new(self, tables, schedule);
-            let mut interpreter = Interpreter::default();
+            let mut interpreter = Interpreter::new(&self.arrangement, ());
             let in_time = || until.is_none_or(|until| Instant::now() < until);
             for chunk in std::iter::once(first).chain(std::iter::from_fn(|| in_time().then(|| schedule.take())?)) {
-                worker.run(chunk, &mut interpreter);
+                // The report says why a workgroup stopped, and the schedule then hands out no more.
+                let _ = worker.run(chunk, &mut interpreter);
             }
             report.lock().unwrap_or_else(PoisonError::into_inner).merge(worker.report);
         };
@@ -137,7 +150,7 @@ impl Kernel {
     }
 }
 
-fn with_timeout(timeout: Option<Duration>, schedule: &Schedule, run: impl FnOnce() -> Report) -> Report {
+pub(crate) fn with_timeout<T>(timeout: Option<Duration>, schedule: &Schedule, run: impl FnOnce() -> T) -> T {
     let Some(timeout) = timeout else { return run() };
     std::thread::scope(|scope| {
         let (_running, finished) = mpsc::channel::<()>();

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicU64;
 
 use lanecraft_ir::{Program, passes, with_deep_stack};
 
+use crate::interpreter::Arrangement;
 use crate::jit::{self, Compiled, JitUnavailable, Target};
 use crate::memory::{Layout, Needs};
 
@@ -83,8 +84,7 @@ pub struct Kernel {
     pub(crate) layout: Layout,
     pub(crate) needs: Vec<Needs>,
     pub(crate) bounds: Bounds,
-    /// The lanes of a subgroup that can exist.
-    pub(crate) lanes: u32,
+    pub(crate) arrangement: Arrangement,
     /// `None` for the interpreter.
     pub(crate) compiled: Option<Compiled>,
     /// What a workgroup took in the last dispatch.
@@ -99,10 +99,10 @@ impl Options {
             return Err(CompileError::SubgroupSize(size));
         }
         let lowered = match self.engine {
-            Engine::Reference => passes::fix_subgroup_size(program.clone(), size),
+            Engine::Reference => program.clone(),
             Engine::Jit | Engine::Interpreter => passes::lower(program, size),
         };
-        Ok((lowered, size.min(program.declarations.invocations().next_power_of_two())))
+        Ok((lowered, Arrangement::lanes_of(program, size)))
     }
 }
 
@@ -114,7 +114,6 @@ impl Kernel {
 
     fn compile(program: &Program, options: &Options) -> Result<Self, CompileError> {
         let (program, lanes) = options.lower(program)?;
-        let needs = Needs::of(&program);
         let (program, layout, compiled) = match options.engine {
             Engine::Jit => jit::compile(program, lanes, options)
                 .map(|(program, layout, compiled)| (program, layout, Some(compiled)))?,
@@ -123,7 +122,20 @@ impl Kernel {
                 (program, layout, None)
             }
         };
-        Ok(Self { program, layout, needs, bounds: options.bounds, lanes, compiled, group_nanos: u64::MAX.into() })
+        Ok(Self { compiled, ..Self::interpreted(program, layout, options) })
+    }
+
+    pub(crate) fn interpreted(program: Program, layout: Layout, options: &Options) -> Self {
+        let (needs, arrangement) = (Needs::of(&program), Arrangement::in_order(&program, options.subgroup_size));
+        Self {
+            program,
+            layout,
+            needs,
+            bounds: options.bounds,
+            arrangement,
+            compiled: None,
+            group_nanos: u64::MAX.into(),
+        }
     }
 }
 

@@ -3,6 +3,7 @@
 //! Both engines run the same lowered program, over the same threads, against the same checked memory. For a
 //! race-free shader they agree bit for bit, apart from NaN payloads, undefined values and the order of atomics.
 
+mod check;
 mod dispatch;
 mod fault;
 mod interpreter;
@@ -13,6 +14,7 @@ mod pool;
 mod printf;
 mod worker;
 
+pub use check::{CheckOptions, Checker, Finding, FindingKind, Progress, Site, TracedLine, Tracer, Writer};
 pub use dispatch::{Binding, Dispatch, DispatchError, Outcome};
 pub use fault::{Fault, FaultKind, Invocation};
 pub use jit::{Explanation, JitInfo, JitUnavailable, Remark, Stage, Target, emit, explain, jit_info};

@@ -7,8 +7,8 @@ use lanecraft_ir::{Format, Kind, Line, Location, Statement, Value};
 
 use crate::dispatch::Schedule;
 use crate::fault::unflatten;
-use crate::interpreter::Interpreter;
-use crate::memory::{Memory, Tables};
+use crate::interpreter::{Interpreter, Observer};
+use crate::memory::{Memory, Miss, Tables};
 use crate::printf::{self, Printed};
 use crate::{Bounds, Fault, FaultKind, Invocation, Kernel, Message};
 
@@ -47,30 +47,34 @@ impl<'d> Worker<'d> {
         Self { kernel, schedule, memory: Memory::new(kernel, tables), group: 0, report: Report::default() }
     }
 
-    pub fn run(&mut self, mut groups: Range<u64>, interpreter: &mut Interpreter<'d>) {
+    /// Runs workgroups until one stops: with the kernel's compiled code, or else with the interpreter.
+    pub fn run(
+        &mut self,
+        mut groups: Range<u64>,
+        interpreter: &mut Interpreter<'d, impl Observer<'d>>,
+    ) -> Result<(), Stop> {
         let width = u64::from(self.schedule.groups[0]);
         while !groups.is_empty() {
             self.group = groups.start;
             let zeroed = self.memory.start_workgroup();
-            // Compiled code runs a row of workgroups in one call.
-            let row = if zeroed || self.kernel.compiled.is_none() {
-                1
-            } else {
-                (width - groups.start % width).min(groups.end - groups.start)
+            self.poll(Location::default())?;
+            groups.start += match &self.kernel.compiled {
+                // Compiled code runs a row of workgroups in one call.
+                Some(compiled) => {
+                    let row = if zeroed { 1 } else { (width - groups.start % width).min(groups.end - groups.start) };
+                    compiled.run(self, row as u32).map(|()| row)?
+                }
+                None => interpreter.run(self).map(|()| 1)?,
             };
-            let outcome = self.poll(Location::default()).and_then(|()| match &self.kernel.compiled {
-                Some(compiled) => compiled.run(self, row as u32),
-                None => interpreter.run(self),
-            });
-            groups.start = if outcome.is_ok() { groups.start + row } else { groups.end };
         }
+        Ok(())
     }
 
     pub fn workgroup(&self) -> [u32; 3] {
         unflatten(self.group, self.schedule.groups)
     }
 
-    fn invocation(&self, local: u32) -> Invocation {
+    pub fn invocation(&self, local: u32) -> Invocation {
         Invocation::new(self.workgroup(), local, self.kernel.program.declarations.workgroup_size)
     }
 
@@ -96,21 +100,28 @@ impl<'d> Worker<'d> {
             );
             return Ok([0; 4]);
         }
-        match self.memory.access(statement, local, &get) {
-            Ok(results) => Ok(results),
-            Err(_) if self.kernel.bounds == Bounds::Robust => Ok([0; 4]),
-            Err(miss) => {
-                let kind = FaultKind::OutOfBounds(format!(
-                    "{}, in {}",
-                    miss.describe(&self.kernel.program, statement),
-                    self.invocation(local)
-                ));
-                let fault = Fault { kind, line: self.kernel.program.source_line(statement.location).cloned() };
-                self.report.merge(Report { fault: Some((self.group, fault)), ..Report::default() });
-                self.schedule.limit.fetch_min(self.group, Relaxed);
-                Err(Stop)
-            }
+        let Some(address) = statement.address() else { return Ok([0; 4]) };
+        let outcome = if matches!(statement.kind, Kind::BufferSize(_)) {
+            self.memory.size(address, &get).map(|size| [size, 0, 0, 0])
+        } else {
+            let site = self.memory.site(statement, address);
+            self.memory.locate(&site, local, &get).map(|place| site.perform(place, &get))
+        };
+        outcome.or_else(|miss| self.missed(statement, local, &miss).map(|()| [0; 4]))
+    }
+
+    /// Stops with a fault, unless accesses are robust.
+    pub fn missed(&mut self, statement: &Statement, local: u32, miss: &Miss) -> Result<(), Stop> {
+        if self.kernel.bounds == Bounds::Robust {
+            return Ok(());
         }
+        let program = &self.kernel.program;
+        let kind =
+            FaultKind::OutOfBounds(format!("{}, in {}", miss.describe(program, statement), self.invocation(local)));
+        let fault = Fault { kind, line: program.source_line(statement.location).cloned() };
+        self.report.merge(Report { fault: Some((self.group, fault)), ..Report::default() });
+        self.schedule.limit.fetch_min(self.group, Relaxed);
+        Err(Stop)
     }
 
     fn print(&mut self, format: Format, statement: &Statement, local: u32, arguments: &[u64]) {

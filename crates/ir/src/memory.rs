@@ -17,6 +17,21 @@ pub struct VariableInfo {
     pub size: u32,
     /// Whether a pointer value may lead to it, so that accesses which do not name it may touch it.
     pub addressed: bool,
+    /// For a structure or a block, each member's offset and its name as the source spells it.
+    pub members: Vec<(u32, Arc<str>)>,
+}
+
+impl VariableInfo {
+    /// A variable with no members, to which nothing points.
+    pub fn new(name: &str, space: Space, size: u32) -> Self {
+        Self { name: name.into(), space, size, addressed: false, members: Vec::new() }
+    }
+
+    /// The name of the member that an address's offset lies in, or else its own.
+    pub fn name_at(&self, offset: u32) -> &str {
+        let member = self.members.iter().filter(|(start, _)| *start <= offset).max_by_key(|(start, _)| *start);
+        member.map_or(&self.name, |(_, name)| name)
+    }
 }
 
 /// Who owns a variable.

@@ -32,6 +32,8 @@ pub enum Class {
     Short,
     /// The integer and float types.
     Number,
+    /// Every type.
+    Any,
 }
 
 impl Class {
@@ -42,6 +44,7 @@ impl Class {
             Self::Float => ty.is_float(),
             Self::Short => matches!(ty, Type::F16 | Type::F32),
             Self::Number => ty != Type::Bool,
+            Self::Any => true,
         }
     }
 }
@@ -255,6 +258,21 @@ macro_rules! operations {
                 }
             }
 
+            /// [`Op::evaluate`] for each of some lanes, with the choice of row outside the loop.
+            #[inline]
+            pub fn evaluate_each(self, lanes: impl Iterator<Item = Operands>, results: &mut [u64]) {
+                match self {
+                    $(Self::$op => lanes.zip(results).for_each(|($x, bits)| *bits = Outcome::bits($result, $x.result)),)*
+                }
+            }
+
+            /// Whether Vulkan leaves the result undefined for any operands.
+            pub fn is_partial(self) -> bool {
+                match self {
+                    $(Self::$op => !stringify!($($undefined)?).is_empty(),)*
+                }
+            }
+
             /// Whether Vulkan leaves the result undefined for these operands.
             pub fn is_undefined(self, $x: &Operands) -> bool {
                 match self {
@@ -314,6 +332,8 @@ operations! { x;
     FEq: Compare(Float), [COMMUTATIVE] => x.f(0) == x.f(1);
     FLt: Compare(Float), [] => x.f(0) < x.f(1);
     FLe: Compare(Float), [] => x.f(0) <= x.f(1);
+    /// Marks where a promoted variable is read, for the checker.
+    Copy: Same(Any, 1), [] => x.u(0);
     Select: Select, [] => if x.u(0) != 0 { x.u(1) } else { x.u(2) };
 
     FAdd: Same(Float, 2), [COMMUTATIVE] => x.f(0) + x.f(1);

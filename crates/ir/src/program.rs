@@ -170,7 +170,7 @@ impl Program {
 
     /// An unnamed variable that holds one scalar.
     pub(crate) fn new_scalar_variable(&mut self, ty: Type, space: Space) -> Variable {
-        self.declarations.variables.push(VariableInfo { name: "".into(), space, size: ty.bytes(), addressed: false })
+        self.declarations.variables.push(VariableInfo::new("", space, ty.bytes()))
     }
 }
 
@@ -277,6 +277,8 @@ pub enum Builtin {
     SubgroupId,
     /// The subgroup size. Lowering replaces it.
     SubgroupSize,
+    /// The number of subgroups in the workgroup. Lowering replaces it.
+    SubgroupCount,
     /// The workgroup's place along an axis.
     WorkgroupId(u8),
     /// The number of workgroups along an axis.

@@ -1,51 +1,225 @@
-//! Subgroup operations, in the order of combining that the IR lays down.
+//! One subgroup's place in the program, and its way through each statement.
 
-use lanecraft_ir::{Op, Operands, Statement, SubgroupOp, Type};
+use std::hash::BuildHasher;
+use std::sync::atomic::{Ordering, fence};
 
-use super::registers::{Lanes, Registers};
+use lanecraft_ir::{Address, Builtin, Kind, Program, Region, Statement, Value};
+use rustc_hash::FxBuildHasher;
 
-pub(super) fn exchange(op: SubgroupOp, statement: &Statement, ty: Type, registers: &mut Registers, active: Lanes) {
-    let (size, lowest) = (registers.lanes, active.0.trailing_zeros() as usize);
-    let operand = |place: usize, lane| registers.get(statement.operands[place], lane);
-    let filled = |op: Op| {
-        (0..size)
-            .map(|lane| if active.contains(lane) { operand(0, lane) } else { op.identity(ty).unwrap_or(0) })
-            .collect()
-    };
-    let results: Vec<u64> = match op {
-        SubgroupOp::Ballot => {
-            let votes = registers.true_lanes(statement.operands[0], active).0;
-            for (place, &word) in statement.results.iter().enumerate() {
-                active.for_each(|lane| registers.set(word, lane, u64::from((votes >> (32 * place)) as u32)));
+use super::{Arrangement, Landing, Lanes, Observer, Registers, Step, exchange};
+use crate::worker::{Stop, Worker};
+
+/// A region that is running.
+struct Frame<'p> {
+    /// The construct that it belongs to; none for the program's body.
+    owner: Option<&'p Statement>,
+    region: &'p Region,
+    next: usize,
+    rounds: u64,
+    /// The lanes that have finished the construct.
+    finished: Lanes,
+    /// The second arm of an `if`, and the lanes that have yet to run it.
+    pending: Option<(&'p Region, Lanes)>,
+}
+
+pub(super) struct Subgroup<'p> {
+    program: &'p Program,
+    arrangement: &'p Arrangement,
+    registers: Registers,
+    file: usize,
+    index: usize,
+    frames: Vec<Frame<'p>>,
+    active: Lanes,
+    landing: Landing,
+}
+
+impl<'p> Subgroup<'p> {
+    pub fn new(program: &'p Program, arrangement: &'p Arrangement, file: usize) -> Self {
+        let lanes = arrangement.lanes as usize;
+        let (registers, landing) =
+            (Registers::new(program, lanes), Landing { addresses: vec![0; lanes], ..Landing::default() });
+        Self { program, arrangement, registers, file, index: 0, frames: Vec::new(), active: Lanes::NONE, landing }
+    }
+
+    pub fn start(&mut self, index: usize) {
+        self.index = index;
+        self.active = Lanes::first(self.locals().len() as u32);
+        self.enter(None, &self.program.body, None);
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.frames.is_empty()
+    }
+
+    fn locals(&self) -> &'p [u32] {
+        &self.arrangement.subgroups[self.index]
+    }
+
+    fn at<'a>(&'a self, statement: &'p Statement, worker: &'a Worker<'p>) -> Step<'a, 'p> {
+        let Self { program, ref registers, file, active, index, .. } = *self;
+        Step { statement, program, worker, registers, file, active, subgroup: index, locals: self.locals() }
+    }
+
+    fn enter(&mut self, owner: Option<&'p Statement>, region: &'p Region, pending: Option<(&'p Region, Lanes)>) {
+        self.frames.push(Frame { owner, region, next: 0, rounds: 0, finished: Lanes::NONE, pending });
+    }
+
+    pub fn run_to_barrier(&mut self, worker: &mut Worker<'p>, observer: &mut impl Observer<'p>) -> Result<(), Stop> {
+        while let Some(frame) = self.frames.last_mut() {
+            match frame.region.statements.get(frame.next).filter(|_| self.active != Lanes::NONE) {
+                Some(statement) => {
+                    frame.next += 1;
+                    self.step(statement, worker, observer)?;
+                    if statement.is_workgroup_barrier() {
+                        break;
+                    }
+                }
+                None => self.end_region(worker, observer)?,
             }
-            return;
         }
-        SubgroupOp::Elect => (0..size).map(|lane| u64::from(lane == lowest)).collect(),
-        SubgroupOp::First => vec![operand(0, lowest); size],
-        SubgroupOp::Shuffle => (0..size).map(|lane| operand(0, operand(1, lane) as usize % size)).collect(),
-        SubgroupOp::Reduce(op, cluster) => reduce(op, ty, filled(op), size.min(cluster as usize)),
-        SubgroupOp::InclusiveScan(op) => scan(op, ty, filled(op)),
-        SubgroupOp::ExclusiveScan(op) => op.identity(ty).into_iter().chain(scan(op, ty, filled(op))).collect(),
-    };
-    active.for_each(|lane| registers.set(statement.results[0], lane, results[lane]));
-}
-
-fn reduce(op: Op, ty: Type, mut lanes: Vec<u64>, cluster: usize) -> Vec<u64> {
-    for cluster in lanes.chunks_mut(cluster) {
-        for half in (0..cluster.len().ilog2()).rev().map(|level| 1 << level) {
-            (0..half)
-                .for_each(|lane| cluster[lane] = op.evaluate(&Operands::pair(ty, cluster[lane], cluster[lane + half])));
-        }
-        cluster.fill(cluster[0]);
+        Ok(())
     }
-    lanes
-}
 
-fn scan(op: Op, ty: Type, mut lanes: Vec<u64>) -> Vec<u64> {
-    for distance in (0..lanes.len().ilog2()).map(|level| 1 << level) {
-        for lane in (0..lanes.len()).filter(|lane| lane & distance != 0) {
-            lanes[lane] = op.evaluate(&Operands::pair(ty, lanes[(lane & !(distance - 1)) - 1], lanes[lane]));
+    fn assign(
+        &mut self,
+        owner: &'p Statement,
+        targets: &[Value],
+        sources: &[Value],
+        worker: &Worker<'p>,
+        observer: &mut impl Observer<'p>,
+    ) {
+        if !targets.is_empty() && self.active != Lanes::NONE {
+            observer.assigning(&self.at(owner, worker), targets, sources);
+            self.registers.assign(targets, sources, self.active);
         }
     }
-    lanes
+
+    fn end_region(&mut self, worker: &mut Worker<'p>, observer: &mut impl Observer<'p>) -> Result<(), Stop> {
+        let (top, active) = (self.frames.len() - 1, self.active);
+        let region = self.frames[top].region;
+        let is_target = |frame: &Frame<'_>| frame.owner.and_then(Statement::label) == region.exit;
+        let target = region.exit.and_then(|_| self.frames.iter().rposition(is_target)).unwrap_or(top);
+        if let Some(owner) = self.frames[target].owner {
+            if matches!(owner.kind, Kind::Loop(..)) && region.exit.is_none() && active != Lanes::NONE {
+                self.assign(owner, owner.parameters(), &region.outputs, worker, observer);
+                self.frames[top].next = 0;
+                self.frames[top].rounds += 1;
+                observer.repeated(&self.at(owner, worker), self.frames[top].rounds)?;
+                return worker.poll(owner.location);
+            }
+            self.assign(owner, &owner.results, &region.outputs, worker, observer);
+        }
+        self.frames[target].finished = self.frames[target].finished | active;
+        let frame = &mut self.frames[top];
+        if let Some((arm, lanes)) = frame.pending.take() {
+            (frame.region, frame.next, self.active) = (arm, 0, lanes);
+        } else {
+            self.active = frame.finished;
+            self.frames.pop();
+        }
+        Ok(())
+    }
+
+    fn step(
+        &mut self,
+        statement: &'p Statement,
+        worker: &mut Worker<'p>,
+        observer: &mut impl Observer<'p>,
+    ) -> Result<(), Stop> {
+        let (active, results) = (self.active, &statement.results[..]);
+        match &statement.kind {
+            Kind::Compute { op, .. } => self.registers.compute(*op, statement, self.program, active),
+            Kind::Builtin(builtin) => self.builtin(*builtin, results[0], worker),
+            Kind::Subgroup(op) => {
+                exchange::exchange(*op, statement, self.program.ty(results[0]), &mut self.registers, active)
+            }
+            Kind::BufferSize(_) | Kind::Print(_) => {
+                for lane in active {
+                    let bits = worker.serve(statement, self.locals()[lane], |value| self.registers.get(value, lane))?;
+                    results.iter().for_each(|&result| self.registers.set(result, lane, bits[0]));
+                }
+            }
+            Kind::Load(address, _) | Kind::Store(address, _) | Kind::Atomic(_, address, _) => {
+                return self.access(statement, address, worker, observer);
+            }
+            Kind::Barrier(..) | Kind::If(_) | Kind::Block(..) | Kind::Loop(..) => {
+                self.control(statement, worker, observer);
+                return Ok(());
+            }
+        }
+        observer.computed(&self.at(statement, worker));
+        Ok(())
+    }
+
+    fn control(&mut self, statement: &'p Statement, worker: &Worker<'p>, observer: &mut impl Observer<'p>) {
+        match &statement.kind {
+            Kind::If(arms) => {
+                observer.branching(&self.at(statement, worker));
+                let taken = self.registers.true_lanes(statement.operands[0], self.active);
+                self.enter(Some(statement), &arms[0], Some((&arms[1], self.active.without(taken))));
+                self.active = taken;
+            }
+            Kind::Block(_, body) | Kind::Loop(_, _, body) => {
+                self.assign(statement, statement.parameters(), &statement.operands, worker, observer);
+                self.enter(Some(statement), body, None);
+            }
+            _ => {
+                fence(Ordering::AcqRel);
+                let iteration = self.frames.iter().fold(0, |hash, frame| FxBuildHasher.hash_one((hash, frame.rounds)));
+                observer.fenced(&self.at(statement, worker), iteration);
+            }
+        }
+    }
+
+    fn builtin(&mut self, builtin: Builtin, result: Value, worker: &Worker<'_>) {
+        let (locals, workgroup) = (self.locals(), worker.workgroup());
+        for lane in self.active {
+            let number = match builtin {
+                Builtin::LocalIndex => locals[lane],
+                Builtin::Lane => lane as u32,
+                Builtin::SubgroupId => self.index as u32,
+                Builtin::SubgroupSize => self.arrangement.subgroup_size,
+                Builtin::SubgroupCount => self.arrangement.subgroups.len() as u32,
+                Builtin::WorkgroupId(axis) => workgroup[usize::from(axis)],
+                Builtin::WorkgroupCount(axis) => worker.schedule.groups[usize::from(axis)],
+            };
+            self.registers.set(result, lane, number.into());
+        }
+    }
+
+    fn access<O: Observer<'p>>(
+        &mut self,
+        statement: &'p Statement,
+        address: &Address,
+        worker: &mut Worker<'p>,
+        observer: &mut O,
+    ) -> Result<(), Stop> {
+        let (locals, site) = (self.locals(), worker.memory.site(statement, address));
+        let compares = O::CHECKS_ACCESSES && !matches!(statement.kind, Kind::Load(..));
+        let reversed = self.arrangement.reversed && matches!(statement.kind, Kind::Atomic(..));
+        let (mut lanes, Self { registers, landing, .. }) = (self.active, &mut *self);
+        (landing.hit, landing.changed) = (lanes, Lanes::NONE);
+        landing.misses.clear();
+        while let Some(lane) = if reversed { lanes.next_back() } else { lanes.next() } {
+            let get = |value| registers.get(value, lane);
+            let mut results = [0; 4];
+            match worker.memory.locate(&site, locals[lane], &get) {
+                Ok(place) => {
+                    let before = compares.then(|| site.peek(place));
+                    (results, landing.addresses[lane]) = (site.perform(place, &get), place.address());
+                    landing.changed.0 |= u128::from(before.is_some_and(|before| before != site.peek(place))) << lane;
+                }
+                Err(miss) => {
+                    landing.hit.0 ^= 1 << lane;
+                    landing.misses.push((lane, miss));
+                }
+            }
+            statement.results.iter().zip(results).for_each(|(&result, bits)| registers.set(result, lane, bits));
+        }
+        if let (Some((lane, miss)), false) = (self.landing.misses.first(), O::CHECKS_ACCESSES) {
+            worker.missed(statement, locals[*lane], miss)?;
+        }
+        observer.accessed(&self.at(statement, worker), &self.landing);
+        Ok(())
+    }
 }

@@ -16,6 +16,8 @@ pub(crate) struct Layout {
     /// For a private variable, in the first gang.
     offsets: SecondaryMap<Variable, u64>,
     pub zeroed: Vec<Range<u64>>,
+    /// Where the shared variables end.
+    pub shared_bytes: u64,
     /// The lanes in a gang.
     width: u32,
     /// The bytes between two gangs' private memory.
@@ -41,6 +43,7 @@ impl Layout {
         let mut layout = Self {
             offsets: SecondaryMap::new(),
             zeroed: Vec::new(),
+            shared_bytes: 0,
             width,
             gang_stride: 0,
             resident: alive.div_ceil(width),
@@ -53,6 +56,7 @@ impl Layout {
                 layout.zeroed.extend(zeroed.then_some(start..start + u64::from(info.size)));
             }
         }
+        layout.shared_bytes = layout.bytes;
         for (variable, info) in variables().filter(|(_, info)| info.space == Space::Private) {
             layout.offsets[variable] = layout.bytes + layout.gang_stride;
             layout.gang_stride += u64::from(info.size.next_multiple_of(8)) * u64::from(width);
@@ -82,6 +86,9 @@ impl Layout {
     /// Where one invocation keeps the scalar of `size` bytes at `offset` in a private variable, and the distance
     /// to its next scalar.
     pub fn private(&self, variable: Variable, local: u32, offset: u64, size: u64) -> (u64, u64) {
+        if self.width == 1 && local < self.resident {
+            return (self.offsets[variable] + u64::from(local) * self.gang_stride + offset, size);
+        }
         let (gang, lane, width) =
             (u64::from(local / self.width % self.resident), u64::from(local % self.width), u64::from(self.width));
         (self.offsets[variable] + gang * self.gang_stride + offset * width + lane * size, size * width)

@@ -1,6 +1,6 @@
 //! Describes an access that missed its memory.
 
-use lanecraft_ir::{Address, Kind, Program, Statement};
+use lanecraft_ir::{Kind, Program, Statement};
 
 pub(crate) enum Miss {
     Index { index: i32, bound: Option<u32> },
@@ -23,10 +23,8 @@ impl Miss {
             Kind::Atomic(..) => "atomic on",
             _ => "read of",
         };
-        let name = statement
-            .address()
-            .and_then(Address::variable)
-            .map(|variable| &*program.declarations.variables[variable].name);
+        let variables = &program.declarations.variables;
+        let name = statement.address().and_then(|address| Some(variables[address.variable()?].name_at(address.offset)));
         let memory = match name {
             None => "memory behind a pointer".into(),
             Some("") => "an unnamed variable".into(),

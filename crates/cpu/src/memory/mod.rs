@@ -1,16 +1,18 @@
 //! The memory that a shader reaches, and the one checked way to reach it.
 //!
-//! The interpreter makes every access through [`Memory::access`]. Compiled code has fast paths of its own, and falls
+//! The interpreter makes every access through [`Memory::locate`]. Compiled code has fast paths of its own, and falls
 //! back to it for anything that is not plainly in bounds, so only this module decides what is out of them.
 
 mod layout;
 mod miss;
+mod site;
 mod span;
 mod tables;
 
 use lanecraft_ir::{Address, Base, Kind, Pointer, Space, Statement, Value, Variable};
 pub(crate) use layout::Layout;
 pub(crate) use miss::Miss;
+pub(crate) use site::{Place, Site};
 pub use span::View;
 pub(crate) use span::{Scratch, Span};
 pub(crate) use tables::{Entry, Needs, Tables};
@@ -44,41 +46,40 @@ impl<'d> Memory<'d> {
         !self.kernel.layout.zeroed.is_empty()
     }
 
-    /// Runs a load, a store, an atomic or a size query for the invocation `local`, whose values `get` gives.
+    /// What is the same about an access in every lane.
     #[inline]
-    pub fn access(&self, statement: &Statement, local: u32, get: &impl Fn(Value) -> u64) -> Result<[u64; 4], Miss> {
-        let (program, mut results) = (&self.kernel.program, [0; 4]);
-        let Some(address) = statement.address() else { return Ok(results) };
-        let (span, start) = self.base(address, get)?;
-        if matches!(statement.kind, Kind::BufferSize(_)) {
-            return Ok([span.len().saturating_sub(start), 0, 0, 0]);
-        }
+    pub fn site<'s>(&'s self, statement: &'s Statement, address: &'s Address) -> Site<'s> {
+        let (program, variables) = (&self.kernel.program, &self.kernel.program.declarations.variables);
         let (ty, count) = (program.ty(statement.accessed()[0]), statement.accessed().len());
-        let (size, offset) = (u64::from(ty.bytes()), self.offset(address, start, get)?);
+        let whole = if let Base::Variable(variable) = address.base { Some(variable) } else { None };
         let private =
-            address.variable().filter(|&variable| program.declarations.variables[variable].space == Space::Private);
-        let limit = private.map_or(span.len(), |variable| program.declarations.variables[variable].size.into());
-        let outside = || Miss::Bytes { offset, length: size * count as u64, limit, index: runtime_index(address, get) };
-        let offset = u64::try_from(offset)
-            .ok()
-            .filter(|offset| offset.saturating_add(size * count as u64) <= limit)
-            .ok_or_else(outside)?;
-        let (offset, step) = match private {
-            Some(variable) => self.kernel.layout.private(variable, local, offset, size),
-            None => (offset, size),
-        };
-        let operand = |place: usize| statement.operands.get(place).map_or(0, |&value| get(value));
-        for (place, result) in results.iter_mut().enumerate().take(count) {
-            let cell = span.cell(offset + place as u64 * step, ty).ok_or_else(outside)?;
-            match statement.kind {
-                Kind::Store(..) => cell.write(operand(place)),
-                Kind::Atomic(op, ..) => {
-                    *result = cell.update(op, operand(0), operand(1)).ok_or(Miss::Misaligned { offset })?
-                }
-                _ => *result = cell.read(),
-            }
+            whole.map(|variable| (variable, &variables[variable])).filter(|(_, info)| info.space == Space::Private);
+        let private = private.map(|(variable, info)| (variable, info.size.into()));
+        Site { statement, address, ty, count, span: whole.map(|variable| self.variable(variable)), private }
+    }
+
+    /// Where an access of the invocation `local`, whose values `get` gives, lands.
+    #[inline]
+    pub fn locate<'s>(&'s self, site: &Site<'s>, local: u32, get: &impl Fn(Value) -> u64) -> Result<Place<'s>, Miss> {
+        let (span, start) = site.span.map_or_else(|| self.base(site.address, get), |span| Ok((span, 0)))?;
+        let (size, offset) = (u64::from(site.ty.bytes()), self.offset(site.address, start, get)?);
+        let (length, limit) = (size * site.count as u64, site.private.map_or(span.len(), |(_, size)| size));
+        let inside = u64::try_from(offset).ok().filter(|offset| offset.saturating_add(length) <= limit);
+        let offset =
+            inside.ok_or_else(|| Miss::Bytes { offset, length, limit, index: runtime_index(site.address, get) })?;
+        let (offset, step) = site
+            .private
+            .map_or((offset, size), |(variable, _)| self.kernel.layout.private(variable, local, offset, size));
+        let place = Place { span: span.part(offset, u64::MAX), step };
+        if matches!(site.statement.kind, Kind::Atomic(..)) && !place.address().is_multiple_of(size as usize) {
+            return Err(Miss::Misaligned { offset });
         }
-        Ok(results)
+        Ok(place)
+    }
+
+    /// The bytes from an address's base to the end of its buffer.
+    pub fn size(&self, address: &Address, get: &impl Fn(Value) -> u64) -> Result<u64, Miss> {
+        self.base(address, get).map(|(span, start)| span.len().saturating_sub(start))
     }
 
     /// The memory that an address counts from, and how far into it. For a private variable, the whole scratch.

@@ -64,6 +64,15 @@ impl<'a> Span<'a> {
         self.start
     }
 
+    /// Its host addresses.
+    pub fn range(self) -> Range<usize> {
+        self.start.addr()..self.start.addr() + self.len as usize
+    }
+
+    pub fn bytes(self) -> impl Iterator<Item = u8> {
+        (0..self.len).map(move |offset| self.cell(offset, Type::I8).map_or(0, |cell| cell.read() as u8))
+    }
+
     /// As much of the given range as lies within it.
     pub fn part(self, offset: u64, len: u64) -> Self {
         let offset = offset.min(self.len);

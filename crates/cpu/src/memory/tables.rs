@@ -44,6 +44,7 @@ pub(crate) struct Entry {
 }
 
 /// The memory that all threads of a dispatch share.
+#[derive(Clone)]
 pub(crate) struct Tables<'d> {
     pub spans: Vec<Span<'d>>,
     /// The allocations' entry, and then each variable's.

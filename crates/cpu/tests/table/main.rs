@@ -25,8 +25,7 @@ fn engines() -> Vec<Options> {
 fn program(op: Op, operands: &[Type], result: Type) -> Program {
     let mut declarations = Declarations { workgroup_size: [WORKGROUP as u32, 1, 1], ..Declarations::default() };
     let space = Space::Buffer(BufferBinding { set: 0, binding: 0, uniform: false, array: false });
-    let records =
-        declarations.variables.push(VariableInfo { name: "records".into(), space, size: 0, addressed: false });
+    let records = declarations.variables.push(VariableInfo::new("records", space, 0));
     let builder = Builder::new(Program::new(declarations));
     let record = builder.builtin(Builtin::WorkgroupId(0)) * WORKGROUP as i64 + builder.builtin(Builtin::LocalIndex);
     let indices = [Index { value: record.value, stride: 32, bound: None }];

@@ -5,8 +5,16 @@ use rustc_hash::FxHashMap;
 
 use crate::{Kind, Label, Program, Region, Statement, Value, Values};
 
-pub(super) fn remove(program: &mut Program) {
-    let mut marker = Marker::default();
+/// What becomes of a load from memory whose results nothing needs.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) enum Loads {
+    #[default]
+    Removed,
+    Kept,
+}
+
+pub(super) fn remove(program: &mut Program, loads: Loads) {
+    let mut marker = Marker { loads, ..Marker::default() };
     marker.region(&program.body, &[]);
     let mut live = EntitySet::new();
     while let Some(value) = marker.pending.pop() {
@@ -14,13 +22,13 @@ pub(super) fn remove(program: &mut Program) {
             marker.pending.extend(&marker.needs[value]);
         }
     }
-    Sweeper { live, results: marker.results }.region(&mut program.body, &[]);
+    Sweeper { loads, live, results: marker.results }.region(&mut program.body, &[]);
 }
 
-fn has_effect(statement: &Statement) -> bool {
+fn has_effect(statement: &Statement, loads: Loads) -> bool {
     match statement.kind {
         Kind::Compute { .. } | Kind::Builtin(_) | Kind::BufferSize(_) | Kind::Subgroup(_) => false,
-        Kind::Load(_, ordering) => ordering.volatile,
+        Kind::Load(_, ordering) => ordering.volatile || loads == Loads::Kept,
         Kind::If(_) | Kind::Block(..) => statement.regions().any(|region| region.exit.is_some()),
         _ => true,
     }
@@ -28,6 +36,7 @@ fn has_effect(statement: &Statement) -> bool {
 
 #[derive(Default)]
 struct Marker {
+    loads: Loads,
     needs: SecondaryMap<Value, Values>,
     pending: Vec<Value>,
     results: FxHashMap<Label, Values>,
@@ -49,7 +58,7 @@ impl Marker {
 
     fn statement(&mut self, statement: &Statement) -> bool {
         self.results.extend(statement.label().map(|label| (label, statement.results.clone())));
-        let mut effect = has_effect(statement);
+        let mut effect = has_effect(statement, self.loads);
         for region in statement.regions() {
             effect |= self.region(region, statement.yield_targets());
         }
@@ -67,6 +76,7 @@ impl Marker {
 }
 
 struct Sweeper {
+    loads: Loads,
     live: EntitySet<Value>,
     results: FxHashMap<Label, Values>,
 }
@@ -84,7 +94,8 @@ impl Sweeper {
     }
 
     fn statement(&self, statement: &mut Statement) -> bool {
-        let needed = has_effect(statement) || statement.results.iter().any(|&result| self.live.contains(result));
+        let needed =
+            has_effect(statement, self.loads) || statement.results.iter().any(|&result| self.live.contains(result));
         if statement.regions().next().is_none() {
             return needed;
         }

@@ -14,6 +14,8 @@ pub use close::close;
 pub use float_controls::{FloatControls, flush_denormal};
 
 use crate::{Builtin, Kind, Program, Statement, verify};
+use dead_code::Loads;
+pub use promote::Reads;
 use simplify::Unrolling;
 
 /// Rounds of simplification; each can unroll one more level of a loop nest.
@@ -34,11 +36,22 @@ pub fn tidy(program: Program) -> Program {
     round(round(program, Unrolling::Never).0, Unrolling::Never).0
 }
 
+/// Promotes variables and no more, so that every access and every operation that matters stays as it was written.
+/// A read that may find a variable unwritten becomes a copy, and the variable of each copy is returned too.
+pub fn for_checking(program: &Program) -> (Program, Reads) {
+    let (mut program, mut reads) = (program.clone(), Reads::default());
+    promote::promote(&mut program, Some(&mut reads));
+    dead_code::remove(&mut program, Loads::Kept);
+    (checked("promote", program), reads)
+}
+
 /// Replaces the built-ins of the subgroup: each subgroup is a run of `size` consecutive local indices.
-pub fn fix_subgroup_size(program: Program, size: u32) -> Program {
+fn fix_subgroup_size(program: Program, size: u32) -> Program {
+    let count = program.declarations.invocations().div_ceil(size);
     replace::replace(program, &mut |builder, statement| {
         let value = match statement.kind {
             Kind::Builtin(Builtin::SubgroupSize) => builder.int(size),
+            Kind::Builtin(Builtin::SubgroupCount) => builder.int(count),
             Kind::Builtin(Builtin::Lane) => builder.builtin(Builtin::LocalIndex) & i64::from(size - 1),
             Kind::Builtin(Builtin::SubgroupId) => builder.builtin(Builtin::LocalIndex) >> i64::from(size.ilog2()),
             _ => return None,
@@ -67,12 +80,12 @@ fn optimize(program: Program) -> Program {
 }
 
 fn round(mut program: Program, unrolling: Unrolling) -> (Program, bool) {
-    if promote::promote(&mut program) {
+    if promote::promote(&mut program, None) {
         program = checked("promote", program);
-        dead_code::remove(&mut program);
+        dead_code::remove(&mut program, Loads::Removed);
     }
     let (mut program, unrolled) = simplify::simplify(&program, unrolling);
-    dead_code::remove(&mut program);
+    dead_code::remove(&mut program, Loads::Removed);
     (checked("simplify", program), unrolled)
 }
 

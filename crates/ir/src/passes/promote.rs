@@ -7,7 +7,7 @@ use cranelift_entity::EntitySet;
 use rustc_hash::FxHashMap;
 
 use super::replace::Substitution;
-use crate::{Kind, Label, Program, Region, Space, Statement, Type, Value, Variable};
+use crate::{Kind, Label, Op, Program, Region, Space, Statement, Type, Value, Variable};
 
 /// Larger arrays would only spill from registers, at a cost in compile time.
 const MAX_PROMOTED_BYTES: u32 = 2048;
@@ -15,8 +15,11 @@ const MAX_PROMOTED_BYTES: u32 = 2048;
 /// One scalar of a variable, by its byte offset.
 type Cell = (Variable, u32, Type);
 
-/// Returns whether there was anything to promote.
-pub(super) fn promote(program: &mut Program) -> bool {
+/// The variable that each [`Op::Copy`] reads.
+pub type Reads = FxHashMap<Value, Variable>;
+
+/// Returns whether there was anything to promote. With `reads`, each read that may find nothing leaves a copy.
+pub(super) fn promote(program: &mut Program, reads: Option<&mut Reads>) -> bool {
     let promotable = promotable(program);
     if promotable.is_empty() {
         return false;
@@ -24,6 +27,8 @@ pub(super) fn promote(program: &mut Program) -> bool {
     let mut body = std::mem::take(&mut program.body);
     let mut promoter = Promoter {
         program,
+        reads,
+        merged: EntitySet::new(),
         promotable,
         held: FxHashMap::default(),
         carried: FxHashMap::default(),
@@ -56,6 +61,9 @@ fn promotable(program: &Program) -> EntitySet<Variable> {
 
 struct Promoter<'p> {
     program: &'p mut Program,
+    reads: Option<&'p mut Reads>,
+    /// The results and parameters that were added, which may stand for an unwritten cell.
+    merged: EntitySet<Value>,
     promotable: EntitySet<Variable>,
     /// What each cell holds at this point.
     held: FxHashMap<Cell, Value>,
@@ -100,33 +108,46 @@ impl Promoter<'_> {
     fn write_fresh(&mut self, cells: &[Cell]) -> Vec<Value> {
         let values: Vec<_> = cells.iter().map(|cell| self.program.new_value(cell.2)).collect();
         self.write(cells, &values);
+        self.merged.extend(values.iter().copied());
         values
     }
 
     fn region(&mut self, region: &mut Region, yielded: &[Cell]) {
-        region.statements.retain_mut(|statement| self.statement(statement));
+        for statement in std::mem::take(&mut region.statements) {
+            self.statement(statement, &mut region.statements);
+        }
         self.loaded.apply(&mut region.outputs);
         let exiting = region.exit.map(|label| self.carried[&label].clone());
         region.outputs.extend(self.read(exiting.as_deref().unwrap_or(yielded)));
     }
 
-    /// Returns whether the statement stays.
-    fn statement(&mut self, statement: &mut Statement) -> bool {
+    fn statement(&mut self, mut statement: Statement, kept: &mut Vec<Statement>) {
         self.loaded.apply(statement.inputs_mut());
-        match (self.cells(statement), &statement.kind) {
-            (Some(cells), Kind::Load(..)) => {
-                let values = self.read(&cells);
-                self.loaded.insert(&statement.results, &values);
-                return false;
-            }
-            (Some(cells), _) => {
-                self.write(&cells, &statement.operands);
-                return false;
-            }
-            (None, Kind::If(_) | Kind::Block(..) | Kind::Loop(..)) => self.construct(statement),
+        match (self.cells(&statement), &statement.kind) {
+            (Some(cells), Kind::Load(..)) => return self.load(&statement, &cells, kept),
+            (Some(cells), _) => return self.write(&cells, &statement.operands),
+            (None, Kind::If(_) | Kind::Block(..) | Kind::Loop(..)) => self.construct(&mut statement),
             (None, _) => {}
         }
-        true
+        kept.push(statement);
+    }
+
+    fn load(&mut self, load: &Statement, cells: &[Cell], kept: &mut Vec<Statement>) {
+        for ((&result, held), cell) in load.results.iter().zip(self.read(cells)).zip(cells) {
+            match &mut self.reads {
+                Some(reads) if self.merged.contains(held) || self.program.is_undefined(held) => {
+                    reads.insert(result, cell.0);
+                    let kind = Kind::Compute { op: Op::Copy, precise: false };
+                    kept.push(Statement {
+                        kind,
+                        operands: [held][..].into(),
+                        results: [result][..].into(),
+                        location: load.location,
+                    });
+                }
+                _ => self.loaded.insert(&[result], &[held]),
+            }
+        }
     }
 
     fn construct(&mut self, statement: &mut Statement) {

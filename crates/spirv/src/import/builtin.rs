@@ -45,7 +45,7 @@ fn derive(builder: &Builder, builtin: BuiltIn) -> Option<Terms<'_>> {
         BuiltIn::SubgroupLocalInvocationId => vec![lane()],
         BuiltIn::SubgroupSize => vec![lanes()],
         BuiltIn::SubgroupId => vec![read(Builtin::SubgroupId)],
-        BuiltIn::NumSubgroups => vec![(lanes() + (size.iter().product::<i64>() - 1)) / lanes()],
+        BuiltIn::NumSubgroups => vec![read(Builtin::SubgroupCount)],
         BuiltIn::SubgroupEqMask => between(lane(), lane() + 1),
         BuiltIn::SubgroupGeMask => between(lane(), lanes()),
         BuiltIn::SubgroupGtMask => between(lane() + 1, lanes()),

@@ -14,6 +14,8 @@ use crate::{Descriptors, Error, Id, Layout, ResourceKind, Result};
 
 /// A constant composite with fewer scalars than this is not worth a table.
 const TABLE_SCALARS: u64 = 5;
+/// A function's variable of up to this many scalars is made undefined again at each call.
+const RESET_SCALARS: u64 = 16;
 
 impl<'a> Importer<'a> {
     pub(super) fn global_variable(&mut self, instruction: Instruction<'a>) -> Result<()> {
@@ -38,7 +40,8 @@ impl<'a> Importer<'a> {
             _ => Err(Error::unsupported(format!("the storage class {class:?}"))),
         };
         // Failing at the use, not here, gives the error a useful line.
-        let data = place.map(|place| place.qualified(self.module, id, None));
+        let data =
+            place.inspect(|place| self.name_members(id, place)).map(|place| place.qualified(self.module, id, None));
         self.bind(instruction, data.map_or_else(|error| Data::Failed(error.into()), Data::Pointer))
     }
 
@@ -58,8 +61,24 @@ impl<'a> Importer<'a> {
         let place = self.allocate(name, pointee, Space::Private)?;
         if let Some(initializer) = initializer {
             self.assign(&place, initializer)?;
+        } else if self.calls.len() > 1 && self.types.scalar_count(pointee)? <= RESET_SCALARS {
+            // A call must not see what the last one left, here where a loop repeats it.
+            let unwritten =
+                self.types.flatten(pointee)?.into_iter().map(|ty| self.builder.term(self.builder.undefined(ty)));
+            self.write(&place, &unwritten.collect::<Vec<_>>())?;
         }
+        self.name_members(id, &place);
         self.bind(instruction, Data::Pointer(place))
+    }
+
+    fn name_members(&self, id: Id, place: &Place) {
+        let (Layout::Struct { members, .. }, Some(variable)) = (&*place.layout, place.address.variable()) else {
+            return;
+        };
+        let prefix =
+            Some(self.module.name(id)).filter(|name| !name.is_empty()).map_or(String::new(), |name| format!("{name}."));
+        let named = members.iter().map(|member| (member.offset, format!("{prefix}{}", member.name).into()));
+        self.builder.program_mut().declarations.variables[variable].members.extend(named);
     }
 
     fn is_table(&self, value: Id, ty: Id) -> bool {
@@ -110,12 +129,7 @@ impl<'a> Importer<'a> {
     }
 
     fn declare(&self, name: &str, space: Space, size: u32) -> Variable {
-        self.builder.program_mut().declarations.variables.push(VariableInfo {
-            name: name.into(),
-            space,
-            size,
-            addressed: false,
-        })
+        self.builder.program_mut().declarations.variables.push(VariableInfo::new(name, space, size))
     }
 
     /// A block with no instance name goes by its only member's, or else by its own.

@@ -41,7 +41,7 @@ fn widen(x: Term<'_>) -> Term<'_> {
 fn half<'b>(op: Op, operands: &[Term<'b>], ty: Type) -> Option<Term<'b>> {
     let x = operands[0];
     let wide = match op {
-        Op::Select | Op::Bitcast => return None,
+        Op::Select | Op::Bitcast | Op::Copy => return None,
         Op::FResize if x.ty() == Type::F32 || ty == Type::F32 => return None,
         Op::FNeg => return Some((x.to_bits() ^ 0x8000).cast(ty)),
         Op::FAbs => return Some((x.to_bits() & 0x7fff).cast(ty)),

@@ -55,7 +55,7 @@ impl Simplifier<'_> {
 
     fn conversion(&mut self, op: Op, operand: Value, ty: Type) -> Option<Value> {
         let middle = self.builder.ty(operand);
-        if middle == ty && matches!(op, Op::UResize | Op::SResize | Op::FResize | Op::Bitcast) {
+        if middle == ty && matches!(op, Op::Copy | Op::UResize | Op::SResize | Op::FResize | Op::Bitcast) {
             return Some(operand);
         }
         // Signed conversion is the one that processors have.

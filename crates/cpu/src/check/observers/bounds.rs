@@ -1,0 +1,45 @@
+//! Accesses out of bounds, and descriptor indices that differ between lanes without saying so.
+
+use lanecraft_ir::Base;
+
+use crate::check::finding::{Findings, Spot, spot};
+use crate::interpreter::{Landing, Observer, Step};
+use crate::{Finding, FindingKind};
+
+#[derive(Default)]
+pub(in crate::check) struct Bounds {
+    pub findings: Findings<(FindingKind, Spot, Option<lanecraft_ir::Variable>)>,
+}
+
+impl<'p> Observer<'p> for Bounds {
+    fn accessed(&mut self, step: &Step<'_, 'p>, landing: &Landing) {
+        let (location, Some(address)) = (step.statement.location, step.statement.address()) else { return };
+        for (lane, miss) in &landing.misses {
+            self.findings.add((FindingKind::OutOfBounds, spot(location), address.variable()), || {
+                let help = "guard the access, or bind a larger buffer; an unsigned index wraps round below zero";
+                let finding =
+                    Finding::error(FindingKind::OutOfBounds, miss.describe(step.program, step.statement), help);
+                finding.at(step.program, location, format!("in {}", step.invocation(*lane)))
+            });
+        }
+        let Base::Descriptor { variable, index, non_uniform: false } = address.base else { return };
+        let mut indices = step.active.map(|lane| (lane, step.registers.get(index, lane)));
+        let Some((first, (lane, other))) =
+            indices.next().and_then(|first| Some((first, indices.find(|other| other.1 != first.1)?)))
+        else {
+            return;
+        };
+        self.findings.add((FindingKind::UndefinedOperation, spot(Default::default()), Some(variable)), || {
+            let name = step.program.declarations.variables[variable].name.escape_debug();
+            let message =
+                format!("the descriptor index of `{name}` differs between lanes, but is not marked as non-uniform");
+            let label =
+                format!("it is {} in {}, and {other} in {}", first.1, step.invocation(first.0), step.invocation(lane));
+            Finding::error(FindingKind::UndefinedOperation, message, "wrap the index in `nonuniformEXT(...)`").at(
+                step.program,
+                location,
+                label,
+            )
+        });
+    }
+}
