@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, devices, inspect, run, test};
+use commands::{bench, devices, inspect, kernel, run, test};
 use options::Format;
 
 /// A fault in the shader's run, or a failed test.
@@ -36,6 +36,8 @@ enum Command {
     Test(test::Args),
     #[command(hide = true)]
     TestWorker(test::worker::Args),
+    /// Run a tuned kernel on files: argmax, argmin, sum, min, max, scan, compact or restride
+    Kernel(kernel::Args),
     /// List the devices of this machine
     Devices(devices::Args),
 }
@@ -47,6 +49,7 @@ fn main() -> ExitCode {
         Command::Inspect(args) => conclude(inspect::main(&args), args.shader.format),
         Command::Test(args) => test::main(&args).unwrap_or_else(|error| conclude(Err(error), Format::Text)),
         Command::TestWorker(args) => conclude(test::worker::main(&args), Format::Text),
+        Command::Kernel(args) => conclude(kernel::main(&args), args.format),
         Command::Devices(args) => conclude(devices::main(&args), args.format),
     }
 }

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use lanecraft::{
-    CompileOptions, Device, DeviceName, Input, Job, OutputFiles, Pipeline, PipelineOptions, Result, Shader, TargetEnv,
+    BenchOptions, CompileOptions, Device, DeviceName, Input, Job, OutputFiles, Pipeline, PipelineOptions, Result,
+    Shader, TargetEnv,
 };
 
 use crate::terminal;
@@ -116,6 +117,12 @@ pub fn open(name: DeviceName) -> Result<Device> {
     let device = Device::open(name)?;
     terminal::diagnostics(device.note());
     Ok(device)
+}
+
+/// Exactly so many timed runs, or else as many as the library sees fit.
+pub fn bench_options(runs: Option<u32>) -> BenchOptions {
+    let defaults = BenchOptions::default();
+    runs.map_or(defaults, |runs| BenchOptions { min_runs: runs, max_runs: runs, ..defaults })
 }
 
 fn launch(job: &Job) -> String {

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::time::Duration;
 
 use lanecraft::{Diagnostic, Error, Result, Style, printable};
 
@@ -43,6 +44,15 @@ pub fn table<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
 pub fn extent(size: [u32; 3]) -> String {
     let axes = size.iter().rposition(|&length| length != 1).unwrap_or(0);
     size[..=axes].iter().map(u32::to_string).collect::<Vec<_>>().join("x")
+}
+
+pub fn milliseconds(duration: Duration) -> f64 {
+    duration.as_nanos() as f64 / 1e6
+}
+
+/// Milliseconds, in a unit that suits them.
+pub fn time(ms: f64) -> String {
+    if ms < 1.0 { format!("{:.1} us", ms * 1e3) } else { format!("{ms:.2} ms") }
 }
 
 fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {

@@ -7,6 +7,7 @@ use lanecraft_cpu::CompileError;
 use lanecraft_report::{Diagnostic, Location};
 use lanecraft_spirv::ErrorKind;
 
+use crate::kernels::KernelError;
 use crate::{Message, NameError, ValueError};
 
 /// The result of lanecraft's functions.
@@ -55,6 +56,8 @@ pub enum Error {
     Vulkan(lanecraft_gpu::Error),
     #[error(transparent)]
     Name(#[from] NameError),
+    #[error(transparent)]
+    Kernel(#[from] KernelError),
     /// A value that does not suit the resource or constant called `name`.
     #[error("`{name}`: {cause}")]
     Value { name: String, cause: ValueError },

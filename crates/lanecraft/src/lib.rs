@@ -25,6 +25,8 @@
 //!
 //! Below jobs, [`Pipeline::dispatch`] takes [`Buffer`]s by set and binding, and push constants as bytes.
 //!
+//! [`kernels`] has tuned shaders for common jobs.
+//!
 //! Nothing here prints: show [`Shader::notes`] and [`Device::note`] to your users.
 
 #[cfg(doctest)]
@@ -36,6 +38,7 @@ mod error;
 mod files;
 mod inspect;
 mod job;
+pub mod kernels;
 pub mod script;
 mod shader;
 mod value;

@@ -1,11 +1,11 @@
 //! `lanecraft bench`.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use lanecraft::{BenchOptions, DeviceName, Result};
+use lanecraft::{DeviceName, Result};
 
 use crate::options::{self, Format, JobArgs};
-use crate::terminal;
+use crate::terminal::{self, milliseconds};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,8 +33,7 @@ struct Row {
 
 pub fn main(args: &Args) -> Result<()> {
     let (shader, pipeline_options) = args.job.shader.load()?;
-    let defaults = BenchOptions::default();
-    let bench = args.runs.map_or(defaults, |runs| BenchOptions { min_runs: runs, max_runs: runs, ..defaults });
+    let bench = options::bench_options(args.runs);
     // A device that is missing, or refuses the shader, should not waste the others' runs.
     let pipelines = args.devices.iter().map(|&name| {
         let (device, start) = (options::open(name)?, Instant::now());
@@ -63,18 +62,13 @@ pub fn main(args: &Args) -> Result<()> {
     }
 }
 
-fn milliseconds(duration: Duration) -> f64 {
-    duration.as_nanos() as f64 / 1e6
-}
-
 fn table(rows: &[Row]) -> Vec<String> {
     let best = rows.iter().map(|row| row.median_ms).fold(f64::INFINITY, f64::min);
-    let time = |ms: f64| if ms < 1.0 { format!("{:.1} us", ms * 1e3) } else { format!("{ms:.2} ms") };
     let mut cells =
         vec![["device", "median", "min", "max", "runs", "compile", "against the fastest"].map(str::to_owned)];
     cells.extend(rows.iter().map(|row| {
         let ratio = if row.median_ms > best { format!("{:.2}x slower", row.median_ms / best) } else { "-".to_owned() };
-        let [median, min, max, compile] = [row.median_ms, row.min_ms, row.max_ms, row.compile_ms].map(time);
+        let [median, min, max, compile] = [row.median_ms, row.min_ms, row.max_ms, row.compile_ms].map(terminal::time);
         [row.device.to_string(), median, min, max, row.runs.to_string(), compile, ratio]
     }));
     terminal::table(&cells)

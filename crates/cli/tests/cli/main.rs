@@ -3,6 +3,7 @@
 
 mod bad_input;
 mod faults;
+mod kernel;
 mod other_commands;
 mod outputs;
 mod reference;

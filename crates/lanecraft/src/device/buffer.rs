@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 
-use super::host::{Bytes, Memory};
+use super::bytes::Bytes;
+use super::host::Memory;
 use crate::{Error, Result};
 
 /// Bytes on a device. Clones refer to the same bytes.
@@ -109,6 +110,13 @@ impl Buffer {
 }
 
 impl View {
+    pub(super) fn on_host<T>(&self, access: impl FnOnce(&mut [u8]) -> T) -> Result<T> {
+        match &self.buffer.0 {
+            Storage::Host(memory) => Ok(access(&mut memory.lock()[self.range.start as usize..self.range.end as usize])),
+            Storage::Vulkan(_) => Err(Error::OtherDevice),
+        }
+    }
+
     pub(super) fn on_vulkan(&self) -> Result<lanecraft_gpu::View> {
         match &self.buffer.0 {
             Storage::Vulkan(buffer) => Ok(buffer.slice(self.range.clone())?),

@@ -1,16 +1,14 @@
 //! The CPU's buffers, and how they are lent to a dispatch.
 
 use std::fmt;
-use std::ops::{Deref, DerefMut, Range};
+use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use lanecraft_cpu::{Engine, Kernel, Outcome};
 
 use super::buffer::Storage;
+use super::bytes::Bytes;
 use crate::{Dispatch, Error, Result, View};
-
-/// A cache line, and the widest vector.
-const ALIGNMENT: usize = 64;
 
 /// One opened `cpu` or `interpreter`.
 #[derive(Debug)]
@@ -111,34 +109,4 @@ impl fmt::Debug for Memory {
 /// A panic cannot leave bytes or the table invalid, so poison means nothing.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// Aligned bytes. They lie within a plain allocation, since only that gets untouched zero pages from the system.
-pub(super) struct Bytes {
-    allocation: Box<[u8]>,
-    range: Range<usize>,
-}
-
-impl Bytes {
-    pub fn zeroed(size: u64) -> Result<Self> {
-        let padded = usize::try_from(size).ok().and_then(|size| size.checked_add(ALIGNMENT));
-        let allocation: Box<[u8]> =
-            padded.and_then(|padded| bytemuck::try_zeroed_slice_box(padded).ok()).ok_or(Error::OutOfMemory(size))?;
-        let start = allocation.as_ptr().addr().wrapping_neg() % ALIGNMENT;
-        Ok(Self { allocation, range: start..start + size as usize })
-    }
-}
-
-impl Deref for Bytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.allocation[self.range.clone()]
-    }
-}
-
-impl DerefMut for Bytes {
-    fn deref_mut(&mut self) -> &mut [u8] {
-        &mut self.allocation[self.range.clone()]
-    }
 }

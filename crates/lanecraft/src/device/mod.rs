@@ -1,6 +1,8 @@
 //! The lower layer: devices, buffers, pipelines and dispatches, the same on every device.
 
+mod batch;
 mod buffer;
+mod bytes;
 mod dispatch;
 mod host;
 mod list;
@@ -13,6 +15,7 @@ use bytemuck::NoUninit;
 use lanecraft_cpu::Engine;
 use lanecraft_report::Diagnostic;
 
+pub(crate) use batch::{Batch, Step};
 pub use buffer::{Buffer, View};
 pub use dispatch::{Binding, Dispatch, Message, Run};
 pub use list::{DeviceDescription, devices};
@@ -128,7 +131,7 @@ impl Device {
         match &buffer.0 {
             Storage::Host(memory) => fill(&mut memory.lock())?,
             Storage::Vulkan(target) => {
-                let mut bytes = host::Bytes::zeroed(size)?;
+                let mut bytes = bytes::Bytes::zeroed(size)?;
                 fill(&mut bytes)?;
                 target.write(0, &bytes)?;
             }
@@ -139,9 +142,7 @@ impl Device {
     /// Copies between two buffers of one size without leaving the device. Both are locked at once, so one of them
     /// must be the caller's alone.
     pub(crate) fn copy(&self, from: &Buffer, to: &Buffer) -> Result<()> {
-        let Backend::Vulkan(device) = &self.backend else { return from.with_bytes(|bytes| to.write(0, bytes))? };
-        device.batch().copy(from.view().on_vulkan()?, to.view().on_vulkan()?)?.submit(None)?;
-        Ok(())
+        Batch::new(self, vec![Step::Copy { from: from.view(), to: to.view() }])?.run().map(drop)
     }
 
     /// Compiles a shader for this device.

@@ -104,17 +104,21 @@ impl Pipeline {
                 let outcome = host.dispatch(kernel, dispatch, uses_addresses)?;
                 self.quote(outcome, start.elapsed())
             }
-            Code::Vulkan(device, pipeline) => {
-                let bindings = &dispatch.bindings.iter().map(on_vulkan).collect::<Result<Vec<_>>>()?;
-                let Dispatch { groups, push_constants, timeout, .. } = *dispatch;
-                let elapsed = device.dispatch(
-                    pipeline,
-                    &lanecraft_gpu::Dispatch { groups, bindings, push_constants },
-                    timeout,
-                )?;
-                Ok(Run { elapsed, messages: vec![] })
+            Code::Vulkan(device, _) => {
+                let mut batch = device.batch();
+                self.record(&mut batch, dispatch)?;
+                Ok(Run { elapsed: batch.submit(dispatch.timeout)?, messages: vec![] })
             }
         }
+    }
+
+    /// Adds a dispatch to a Vulkan device's batch.
+    pub(super) fn record(&self, batch: &mut lanecraft_gpu::Batch, dispatch: &Dispatch<'_>) -> Result<()> {
+        let Code::Vulkan(_, pipeline) = &self.0.code else { return Err(Error::OtherDevice) };
+        let bindings = &dispatch.bindings.iter().map(on_vulkan).collect::<Result<Vec<_>>>()?;
+        let Dispatch { groups, push_constants, .. } = *dispatch;
+        batch.dispatch(pipeline, &lanecraft_gpu::Dispatch { groups, bindings, push_constants })?;
+        Ok(())
     }
 
     /// Adds source lines to what the CPU reports.

@@ -21,6 +21,21 @@ impl Default for BenchOptions {
     }
 }
 
+impl BenchOptions {
+    /// Calls `run` once to warm up, and then collects the times that it gives.
+    pub(crate) fn repeat(&self, mut run: impl FnMut() -> Result<Duration>) -> Result<Timings> {
+        run()?;
+        let (start, mut runs) = (Instant::now(), vec![]);
+        while runs.len() < self.min_runs.max(1) as usize
+            || runs.len() < self.max_runs as usize && start.elapsed() < self.budget
+        {
+            runs.push(run()?);
+        }
+        runs.sort_unstable();
+        Ok(Timings(runs))
+    }
+}
+
 /// How long each run took, from the fastest to the slowest. There is at least one.
 #[derive(Clone, Debug)]
 pub struct Timings(Vec<Duration>);
@@ -61,15 +76,9 @@ impl Job {
             device.copy(buffer, &copy).map(|()| (buffer, copy))
         });
         let saved: Vec<_> = saved.collect::<Result<_>>()?;
-        self.run()?;
-        let (start, mut runs) = (Instant::now(), vec![]);
-        while runs.len() < options.min_runs.max(1) as usize
-            || runs.len() < options.max_runs as usize && start.elapsed() < options.budget
-        {
+        options.repeat(|| {
             saved.iter().try_for_each(|(buffer, copy)| device.copy(copy, buffer))?;
-            runs.push(self.run()?.elapsed);
-        }
-        runs.sort_unstable();
-        Ok(Timings(runs))
+            Ok(self.run()?.elapsed)
+        })
     }
 }

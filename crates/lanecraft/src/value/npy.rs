@@ -13,7 +13,25 @@ use super::{Array, Shape, ValueError};
 /// Reads the header of a file, all of which `file` is limited to. The data is left to be read straight into a
 /// buffer, unless it is big-endian or in Fortran order.
 pub(crate) fn read_npy(mut file: Take<Box<dyn Read>>) -> Result<Array<'static>, ValueError> {
-    let header = NpyHeader::from_reader(&mut file).map_err(|cause| ValueError::Npy(cause.to_string()))?;
+    read_data(&read_header(&mut file)?, file)
+}
+
+/// The same for a file of plain numbers, with their type. That tells booleans from bytes, which the array does not.
+pub(crate) fn read_npy_numbers(mut file: Take<Box<dyn Read>>) -> Result<(Scalar, Array<'static>), ValueError> {
+    let header = read_header(&mut file)?;
+    let scalar = match header.dtype() {
+        DType::Plain(plain) if plain.type_char() == TypeChar::Bool => Scalar::Bool,
+        DType::Plain(plain) => scalar_of(&plain).ok_or_else(|| ValueError::NpyType(header.dtype().descr()))?,
+        other => return Err(ValueError::Expected { expected: "an array of plain numbers", found: other.descr() }),
+    };
+    Ok((scalar, read_data(&header, file)?))
+}
+
+fn read_header(file: &mut impl Read) -> Result<NpyHeader, ValueError> {
+    NpyHeader::from_reader(file).map_err(|cause| ValueError::Npy(cause.to_string()))
+}
+
+fn read_data(header: &NpyHeader, file: Take<Box<dyn Read>>) -> Result<Array<'static>, ValueError> {
     let (dtype, left) = (header.dtype(), file.limit());
     let item_size = size_of_dtype(&dtype);
     let mut array =
@@ -36,7 +54,7 @@ pub(crate) fn read_npy(mut file: Take<Box<dyn Read>>) -> Result<Array<'static>, 
         swaps.iter().for_each(|number| item[number.clone()].reverse());
     }
     if transposed {
-        data = in_c_order(&data, item_size as usize, &header);
+        data = in_c_order(&data, item_size as usize, header);
     }
     Ok(Array { data: Box::new(Cursor::new(data)), ..array })
 }
@@ -44,12 +62,22 @@ pub(crate) fn read_npy(mut file: Take<Box<dyn Read>>) -> Result<Array<'static>, 
 /// Writes lists as dimensions and records as a structured type, without the layout's padding.
 pub(crate) fn write_npy(shape: &Shape, bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
     let (dimensions, item) = shape.dimensions();
-    let out = npyz::WriteOptions::new_header_only()
-        .dtype(dtype_of(item)?)
-        .shape(&dimensions)
-        .writer(out)
-        .write_header_only()?;
+    write_header(dtype_of(item)?, &dimensions, out)?;
     shape.for_each_run(0, &mut |range, _| out.write_all(&bytes[range]))
+}
+
+/// Writes numbers in C order, or booleans of one byte each.
+pub(crate) fn write_npy_numbers(scalar: Scalar, shape: &[u64], bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    let dtype = match scalar {
+        Scalar::Bool => DType::Plain("|b1".parse().map_err(io::Error::other)?),
+        _ => dtype_of(&Shape::Number(scalar))?,
+    };
+    write_header(dtype, shape, out)?;
+    out.write_all(bytes)
+}
+
+fn write_header(dtype: DType, dimensions: &[u64], out: &mut dyn Write) -> io::Result<()> {
+    npyz::WriteOptions::new_header_only().dtype(dtype).shape(dimensions).writer(out).write_header_only().map(drop)
 }
 
 fn size_of_dtype(dtype: &DType) -> u64 {

@@ -139,7 +139,7 @@ pub(super) fn family(scalar: Scalar) -> &'static str {
 }
 
 /// A type by its names in NumPy and in GLSL, such as `float64 (double)`.
-pub(super) fn type_name(scalar: Scalar) -> String {
+pub(crate) fn type_name(scalar: Scalar) -> String {
     if scalar == Scalar::Bool {
         scalar.to_string()
     } else {

@@ -1,0 +1,44 @@
+// Maps elements to integer keys, of which the greatest is the minimum or the maximum.
+//
+// Comparing floats as floats would not do: Vulkan lets a device flush denormals and assume that there is no NaN.
+#ifndef LANECRAFT_ORDER
+#define LANECRAFT_ORDER
+#include "element.glsl"
+
+#define Key SignedBits
+
+const Bits SIGN_BIT = Bits(1) << (ELEMENT_BITS - 1);
+const Bits TOP_BIT = SIGN_BIT << SPARE_BITS;
+const Key WORST_KEY = Key(TOP_BIT);
+
+#if ELEMENT_KIND == FLOAT
+const int FRACTION_BITS = ELEMENT_BITS == 16 ? 10 : ELEMENT_BITS == 32 ? 23 : 52;
+const Key INFINITY_KEY = Key(SIGN_BIT - (Bits(1) << FRACTION_BITS));
+
+// All NaNs tie, and beat every number. The two zeros tie unless `signed_zeros`.
+Key key_of(Bits element, bool least, bool signed_zeros) {
+    Key flipped = sign_extended(least ? element ^ SIGN_BIT : element);
+    Key magnitude = min(Key(element & (SIGN_BIT - 1)), INFINITY_KEY + 1);
+    // All ones from -0 to -infinity. As integers, the negative NaNs lie above those.
+    Key negative = flipped <= sign_extended(SIGN_BIT | Bits(INFINITY_KEY)) ? Key(-1) : Key(0);
+    return signed_zeros ? magnitude ^ negative : (magnitude ^ negative) - negative;
+}
+
+// Undoes `key_of` with signed zeros. A NaN comes back quiet, without its payload.
+Bits element_of(Key key, bool least) {
+    if (key > INFINITY_KEY) return Bits(INFINITY_KEY) | Bits(1) << (FRACTION_BITS - 1);
+    return Bits(key < 0 ? ~key : key) | (key < 0 != least ? SIGN_BIT : Bits(0));
+}
+#else
+Key key_of(Bits element, bool least, bool signed_zeros) {
+    Key key = ELEMENT_KIND == SIGNED ? sign_extended(element) : Key(element ^ TOP_BIT);
+    return least ? ~key : key;
+}
+
+Bits element_of(Key key, bool least) {
+    Bits extended = Bits(least ? ~key : key) ^ (ELEMENT_KIND == SIGNED ? Bits(0) : TOP_BIT);
+    return extended << SPARE_BITS >> SPARE_BITS;
+}
+#endif
+
+#endif

@@ -1,0 +1,139 @@
+//! Chooses how workgroups share a reduction, from its shape.
+
+use super::Extent;
+use crate::kernels::Tuning;
+use crate::kernels::library::Library;
+
+/// The longest run that a lane adds up by itself, which bounds a float sum's error.
+const MOST_STEPS_IN_LANE: u64 = 4096;
+
+/// Enough workgroups to share among many cores, each long enough to be worth handing out.
+const CPU_GROUPS: u64 = 64;
+const CPU_LEAST_BLOCKS: u64 = 128;
+/// A tile's folds still fit the first-level cache.
+const CPU_STRIPS: u64 = 64;
+
+/// So many workgroups, with so many bytes in flight in each invocation, saturate the largest GPUs' memory.
+const GPU_GROUPS: u64 = 512;
+const GPU_BYTES_IN_FLIGHT: u64 = 64;
+/// A team grows only once each member has this many loads, which pay for the merging.
+const GPU_LOADS: u64 = 8;
+const GPU_LEAST_ABREAST: u64 = 32;
+
+/// The constants of `reduce.comp`, which says what they mean.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tiling {
+    pub workgroup_size: u64,
+    pub vector: u64,
+    pub team: u64,
+    pub abreast: u64,
+    pub strips: u64,
+    pub unroll: u64,
+    pub part_steps: u64,
+    /// Whether to compile for this number of steps alone.
+    pub fixes_steps: bool,
+    /// Whether vectors run along the axis, and not across the columns.
+    along: bool,
+}
+
+impl Tiling {
+    pub fn choose(library: &Library, extent: Extent, element_size: u64) -> Self {
+        let along = extent.columns == 1;
+        let fits_vector = if along { extent.steps >= 4 } else { extent.columns.is_multiple_of(4) };
+        let plain = Self {
+            workgroup_size: library.workgroup_size(),
+            vector: if fits_vector { library.vector() } else { 1 },
+            team: 1,
+            abreast: 1,
+            strips: 1,
+            unroll: 4,
+            part_steps: extent.steps,
+            fixes_steps: false,
+            along,
+        };
+        match library.tuning {
+            Tuning::Cpu => plain.for_cpu(extent),
+            Tuning::Gpu => plain.for_gpu(extent, element_size),
+        }
+    }
+
+    /// The columns in a tile.
+    pub fn columns(&self) -> u64 {
+        if self.along { 1 } else { self.abreast * self.vector * self.strips }
+    }
+
+    pub fn tiles(&self, rows: u64, columns: u64) -> u64 {
+        rows.div_ceil(self.workgroup_size / (self.team * self.abreast)) * columns.div_ceil(self.columns())
+    }
+
+    /// The steps that an invocation's one load takes.
+    fn steps_in_load(&self) -> u64 {
+        if self.along { self.vector } else { 1 }
+    }
+
+    /// Lanes lie on adjacent elements, unless a row is too short to be worth merging them.
+    fn for_cpu(self, extent: Extent) -> Self {
+        let (lanes, Extent { steps, columns, .. }) = (self.workgroup_size, extent);
+        let team = lanes / columns.min(lanes);
+        // Merging costs more through shared memory than within a subgroup.
+        let least_steps = if columns.is_power_of_two() { 2 * team } else { 8 * team };
+        let tiling = if columns > lanes {
+            Self { abreast: lanes, strips: CPU_STRIPS, ..self }
+        } else if steps < least_steps {
+            // Each lane of a single column streams through a row of its own, and more of those would spill.
+            let workgroup_size = if self.along { lanes / 2 } else { lanes };
+            Self { workgroup_size, abreast: columns, fixes_steps: true, ..self }
+        } else {
+            Self { abreast: columns, team, ..self }
+        };
+        tiling.split(extent, CPU_GROUPS, CPU_LEAST_BLOCKS)
+    }
+
+    /// The narrowest tile whose loads cover whole cache lines and that leaves few invocations idle.
+    fn for_gpu(self, extent: Extent, element_size: u64) -> Self {
+        let across = if self.along { 1 } else { extent.columns / self.vector };
+        let loads = extent.steps.div_ceil(self.steps_in_load());
+        let (lines, busy) = (extent.rows * across, GPU_GROUPS * self.workgroup_size);
+        let loads_each = if lines * loads <= busy {
+            // With little to do, only latency counts.
+            1
+        } else if !self.along && lines >= 2 * busy {
+            // Neighbouring columns already share their cache lines, so a team would only add its merging.
+            8 * GPU_LOADS
+        } else {
+            GPU_LOADS
+        };
+        let with_abreast = |abreast: u64| {
+            let team = loads.div_ceil(loads_each).next_power_of_two().min(self.workgroup_size / abreast);
+            Self { abreast, team, ..self }
+        };
+        let slots = |it: &Self| it.tiles(extent.rows, extent.columns) * loads.div_ceil(it.team);
+        let widths = (GPU_LEAST_ABREAST.ilog2()..=self.workgroup_size.ilog2()).map(|bits| 1 << bits);
+        let widths = widths.filter(|&width| width < across).chain([across.min(self.workgroup_size)]);
+        let tiling = widths.map(with_abreast).reduce(
+            |best, wider| {
+                if slots(&wider) * 8 < slots(&best) * 7 { wider } else { best }
+            },
+        );
+        let tiling = tiling.unwrap_or(self);
+
+        let load_bytes = self.vector * element_size;
+        let unroll =
+            (GPU_BYTES_IN_FLIGHT / load_bytes).min(GPU_LOADS).min(loads.div_ceil(tiling.team).next_power_of_two());
+        let groups = match tiling.tiles(extent.rows, extent.columns) {
+            // They would run in two or three waves, the last mostly empty.
+            tiles if tiles > 2 * GPU_GROUPS => 8 * GPU_GROUPS,
+            _ if unroll * load_bytes < GPU_BYTES_IN_FLIGHT => 2 * GPU_GROUPS,
+            _ => GPU_GROUPS,
+        };
+        Self { unroll, ..tiling }.split(extent, groups, 1)
+    }
+
+    /// Splits the axis to make about `groups` workgroups, each with at least `least_blocks` unrolled blocks of loads.
+    fn split(self, extent: Extent, groups: u64, least_blocks: u64) -> Self {
+        let block = self.team * self.unroll * self.steps_in_load();
+        let parts = (groups / self.tiles(extent.rows, extent.columns)).max(1);
+        let part_steps = extent.steps.div_ceil(parts).min(MOST_STEPS_IN_LANE * self.team).max(least_blocks * block);
+        Self { part_steps: part_steps.next_multiple_of(block).min(extent.steps), ..self }
+    }
+}
