@@ -8,10 +8,10 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, devices, inspect, kernel, run, test};
+use commands::{bench, check, devices, inspect, kernel, run, test};
 use options::Format;
 
-/// A fault in the shader's run, or a failed test.
+/// A fault in the shader's run, a finding of severity error, or a failed test.
 const FAILED: u8 = 1;
 /// Bad usage or input. clap exits with this too.
 const BAD_INPUT: u8 = 2;
@@ -28,6 +28,8 @@ struct Cli {
 enum Command {
     /// Run a shader once; print or save its buffers
     Run(run::Args),
+    /// Look for races and other faults in a shader or an AmberScript file
+    Check(check::Args),
     /// Time a shader; with several --device, side by side
     Bench(bench::Args),
     /// Show a shader's bindings, layouts and constants, and why a line is slow
@@ -44,7 +46,8 @@ enum Command {
 
 fn main() -> ExitCode {
     match Cli::parse().command {
-        Command::Run(args) => conclude(run::main(&args), args.job.shader.format),
+        Command::Run(args) => run::main(&args).unwrap_or_else(|error| conclude(Err(error), args.job.shader.format)),
+        Command::Check(args) => check::main(&args).unwrap_or_else(|error| conclude(Err(error), args.job.shader.format)),
         Command::Bench(args) => conclude(bench::main(&args), args.job.shader.format),
         Command::Inspect(args) => conclude(inspect::main(&args), args.shader.format),
         Command::Test(args) => test::main(&args).unwrap_or_else(|error| conclude(Err(error), Format::Text)),

@@ -19,9 +19,9 @@ pub enum Format {
 /// A shader, and all that changes the code made for it.
 #[derive(clap::Args)]
 pub struct ShaderArgs {
-    /// A .spv module, .spvasm assembly, or GLSL under any other name
+    /// A .spv module, .spvasm assembly, or GLSL under any other name. `check` also takes an .amber script
     #[arg(value_name = "SHADER")]
-    path: PathBuf,
+    pub path: PathBuf,
     /// Define a macro; as 1 if it has no value
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
@@ -41,11 +41,13 @@ pub struct ShaderArgs {
     #[arg(long = "const", value_name = "NAME=VALUE", value_parser = pair)]
     constants: Vec<(String, String)>,
     /// On the CPU, any power of two from 1 to 128 [default: 32, or a Vulkan device's own]
-    #[arg(long, value_name = "N")]
-    subgroup_size: Option<u32>,
+    ///
+    /// `check` takes several, and by default tries 4 to 128.
+    #[arg(long = "subgroup-size", value_name = "N", value_delimiter = ',')]
+    pub subgroup_sizes: Vec<u32>,
     /// Out of bounds, read zero and drop writes instead of failing
     #[arg(long)]
-    robust: bool,
+    pub robust: bool,
     /// How to print results
     #[arg(long, value_enum, default_value_t = Format::Text)]
     pub format: Format,
@@ -54,6 +56,18 @@ pub struct ShaderArgs {
 impl ShaderArgs {
     /// Compiles the shader to SPIR-V, and shows the compiler's notes.
     pub fn load(&self) -> Result<(Shader, PipelineOptions)> {
+        if self.subgroup_sizes.len() > 1 {
+            clap::Error::raw(
+                clap::error::ErrorKind::TooManyValues,
+                "only `check` and `test` take several subgroup sizes\n",
+            )
+            .exit();
+        }
+        self.load_for_sweep()
+    }
+
+    /// As [`Self::load`], with the first of any number of subgroup sizes.
+    pub fn load_for_sweep(&self) -> Result<(Shader, PipelineOptions)> {
         let defines = self.defines.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
         let options = CompileOptions {
             defines: defines.map(|(name, value)| (name.to_owned(), value.to_owned())).collect(),
@@ -66,7 +80,7 @@ impl ShaderArgs {
         let shader = Shader::open(&self.path, &options)?;
         terminal::diagnostics(shader.notes());
         let constants = shader.constants(self.constants.iter().cloned())?;
-        let Self { subgroup_size, robust, .. } = *self;
+        let (subgroup_size, robust) = (self.subgroup_sizes.first().copied(), self.robust);
         Ok((shader, PipelineOptions { constants, subgroup_size, robust, ..PipelineOptions::default() }))
     }
 }
@@ -92,7 +106,7 @@ pub struct JobArgs {
     invocations: Option<[u32; 3]>,
     /// Fail if a run takes longer
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
-    timeout: Option<Duration>,
+    pub timeout: Option<Duration>,
     #[command(flatten)]
     pub shader: ShaderArgs,
 }
@@ -100,15 +114,29 @@ pub struct JobArgs {
 impl JobArgs {
     /// Reads the inputs, checks that the outputs can be saved, and shows the launch size.
     pub fn prepare(&self, pipeline: &Pipeline) -> Result<(Job, OutputFiles)> {
+        let job = self.build(pipeline)?;
+        let files = job.output_files(self.outputs.iter().cloned())?;
+        terminal::status(&launch(&job));
+        Ok((job, files))
+    }
+
+    /// Reads the inputs.
+    pub fn build(&self, pipeline: &Pipeline) -> Result<Job> {
         let builder = match self.invocations {
             Some(invocations) => pipeline.job().invocations(invocations),
             None => pipeline.job().groups(self.groups.unwrap_or([1; 3])),
         };
         let filled = self.inputs.iter().fold(builder, |builder, (name, input)| builder.input(name, input.clone()));
-        let job = filled.timeout(self.timeout).build()?;
-        let files = job.output_files(self.outputs.iter().cloned())?;
-        terminal::status(&launch(&job));
-        Ok((job, files))
+        filled.timeout(self.timeout).build()
+    }
+
+    /// Whether it has no option that a script would ignore.
+    pub fn suits_a_script(&self) -> bool {
+        let ShaderArgs { defines, include_dirs, entry, target_env, constants, .. } = &self.shader;
+        let compiles = !(defines.is_empty() && include_dirs.is_empty() && constants.is_empty())
+            || entry.is_some()
+            || target_env.is_some();
+        !compiles && self.inputs.is_empty() && self.outputs.is_empty() && self.groups.or(self.invocations).is_none()
     }
 }
 
@@ -151,10 +179,18 @@ fn input(text: &str) -> Result<(String, Input<'static>), String> {
 }
 
 fn extent(text: &str) -> Result<[u32; 3], String> {
-    let lengths = text.split(',').map(|length| length.trim().parse().ok()).collect::<Option<Vec<u32>>>();
-    let lengths =
-        lengths.filter(|it| it.len() <= 3).ok_or("expected one to three whole numbers below 2^32, such as 16,16")?;
-    Ok([0, 1, 2].map(|axis| lengths.get(axis).copied().unwrap_or(1)))
+    triple(text, 1)
+}
+
+pub fn position(text: &str) -> Result<[u32; 3], String> {
+    triple(text, 0)
+}
+
+fn triple(text: &str, default: u32) -> Result<[u32; 3], String> {
+    let numbers = text.split(',').map(|number| number.trim().parse().ok()).collect::<Option<Vec<u32>>>();
+    let numbers =
+        numbers.filter(|it| it.len() <= 3).ok_or("expected one to three whole numbers below 2^32, such as 16,16")?;
+    Ok([0, 1, 2].map(|axis| numbers.get(axis).copied().unwrap_or(default)))
 }
 
 pub fn seconds(text: &str) -> Result<Duration, String> {

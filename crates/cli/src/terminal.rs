@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use lanecraft::{Diagnostic, Error, Result, Style, printable};
 
 /// Prints to standard error, in colour if that is a terminal.
@@ -11,6 +12,14 @@ pub fn diagnostics<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
     for diagnostic in diagnostics {
         let _ = writeln!(anstream::stderr(), "{}", diagnostic.render(Style::Colored));
     }
+}
+
+/// A bar on standard error, if that is a terminal.
+pub fn progress_bar(length: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}").expect("the template is well formed");
+    let bar = ProgressBar::new(length).with_style(style);
+    bar.enable_steady_tick(Duration::from_secs(1));
+    bar
 }
 
 /// Prints a line about progress to standard error.

@@ -65,7 +65,7 @@ pub enum DispatchError {
     Misaligned { set: u32, binding: u32, alignment: u32 },
     #[error("{0:?} workgroups are more than 2^64")]
     Groups([u32; 3]),
-    #[error("the dispatch has no invocation {0:?}")]
+    #[error("the dispatch has no invocation ({}, {}, {})", .0[0], .0[1], .0[2])]
     Invocation([u32; 3]),
 }
 

@@ -12,6 +12,7 @@
 //! # Ok::<(), lanecraft_glsl::Error>(())
 //! ```
 
+mod assembly;
 mod cached;
 mod compile;
 mod error;
@@ -23,6 +24,7 @@ mod prelude;
 #[cfg_attr(not(feature = "spirv-tools"), path = "tools/absent.rs")]
 mod tools;
 
+pub use assembly::instruction_lines;
 pub use compile::{Compiled, compile};
 pub use error::Error;
 pub use options::{Options, TargetEnv};

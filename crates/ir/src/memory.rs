@@ -120,6 +120,7 @@ impl Address {
     }
 
     /// The variable that it lies in, unless it goes through a pointer.
+    #[inline]
     pub fn variable(&self) -> Option<Variable> {
         match self.base {
             Base::Variable(variable) | Base::Descriptor { variable, .. } => Some(variable),
@@ -128,6 +129,7 @@ impl Address {
     }
 
     /// The descriptor index or the pointer.
+    #[inline]
     pub fn base_value(&self) -> Option<Value> {
         match self.base {
             Base::Variable(_) => None,

@@ -66,22 +66,27 @@ impl Operands {
         Self { ty, result: ty, bits: [left, right, 0, 0] }
     }
 
+    #[inline]
     fn u(&self, index: usize) -> u64 {
         self.bits[index]
     }
 
+    #[inline]
     fn s(&self, index: usize) -> i64 {
         self.ty.signed(self.bits[index])
     }
 
+    #[inline]
     fn f(&self, index: usize) -> f64 {
         self.ty.decode(self.bits[index])
     }
 
+    #[inline]
     fn width(&self) -> u64 {
         self.ty.bits().into()
     }
 
+    #[inline]
     fn shift(&self) -> u64 {
         self.u(1) % self.width()
     }
@@ -133,6 +138,7 @@ impl Operands {
     }
 
     /// Half precision works in `f32` and rounds again, as hardware without half arithmetic does.
+    #[inline]
     fn fma(&self) -> f64 {
         match self.ty {
             Type::F64 => self.f(0).mul_add(self.f(1), self.f(2)),
@@ -163,24 +169,28 @@ trait Outcome {
 }
 
 impl Outcome for u64 {
+    #[inline]
     fn bits(self, ty: Type) -> u64 {
         self & ty.ones()
     }
 }
 
 impl Outcome for i64 {
+    #[inline]
     fn bits(self, ty: Type) -> u64 {
         self as u64 & ty.ones()
     }
 }
 
 impl Outcome for u32 {
+    #[inline]
     fn bits(self, _: Type) -> u64 {
         self.into()
     }
 }
 
 impl Outcome for bool {
+    #[inline]
     fn bits(self, _: Type) -> u64 {
         self.into()
     }
@@ -188,6 +198,7 @@ impl Outcome for bool {
 
 /// `f64` has over twice the precision of `f32`, so rounding its sum, product, quotient or root again is exact.
 impl Outcome for f64 {
+    #[inline]
     fn bits(self, ty: Type) -> u64 {
         ty.encode(self)
     }
@@ -259,25 +270,24 @@ macro_rules! operations {
             }
 
             /// [`Op::evaluate`] for each of some lanes, with the choice of row outside the loop.
-            #[inline]
+            #[inline(always)]
             pub fn evaluate_each(self, lanes: impl Iterator<Item = Operands>, results: &mut [u64]) {
                 match self {
                     $(Self::$op => lanes.zip(results).for_each(|($x, bits)| *bits = Outcome::bits($result, $x.result)),)*
                 }
             }
 
-            /// Whether Vulkan leaves the result undefined for any operands.
-            pub fn is_partial(self) -> bool {
+            /// [`Op::is_undefined`] for any of some lanes.
+            #[inline]
+            pub fn is_any_undefined(self, mut lanes: impl Iterator<Item = Operands>) -> bool {
                 match self {
-                    $(Self::$op => !stringify!($($undefined)?).is_empty(),)*
+                    $(Self::$op => false $(|| lanes.any(|$x| $undefined))?,)*
                 }
             }
 
             /// Whether Vulkan leaves the result undefined for these operands.
             pub fn is_undefined(self, $x: &Operands) -> bool {
-                match self {
-                    $(Self::$op => false $(|| $undefined)?,)*
-                }
+                self.is_any_undefined(std::iter::once(*$x))
             }
         }
     };

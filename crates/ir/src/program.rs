@@ -110,11 +110,13 @@ impl Program {
     }
 
     /// A value's type.
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
 
     /// The bits of a value that no statement defines. An undefined one counts as zero.
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<u64> {
         match self.values[value].source {
             Source::Statement => None,
@@ -129,6 +131,7 @@ impl Program {
     }
 
     /// Who owns the memory at `address`, unless it goes through a pointer.
+    #[inline]
     pub fn space(&self, address: &Address) -> Option<&Space> {
         address.variable().map(|variable| &self.declarations.variables[variable].space)
     }
@@ -305,6 +308,11 @@ pub enum SubgroupOp {
     ExclusiveScan(Op),
 }
 
+impl SubgroupOp {
+    /// A cluster that covers any subgroup.
+    pub const WHOLE: u32 = 1 << 31;
+}
+
 impl Statement {
     /// The regions directly within it.
     pub fn regions(&self) -> impl Iterator<Item = &Region> {
@@ -325,6 +333,7 @@ impl Statement {
     }
 
     /// A block's or a loop's label.
+    #[inline]
     pub fn label(&self) -> Option<Label> {
         match self.kind {
             Kind::Block(label, _) | Kind::Loop(label, ..) => Some(label),
@@ -333,6 +342,7 @@ impl Statement {
     }
 
     /// A loop's parameters; none for any other statement.
+    #[inline]
     pub fn parameters(&self) -> &[Value] {
         match &self.kind {
             Kind::Loop(_, parameters, _) => parameters,
@@ -346,6 +356,7 @@ impl Statement {
     }
 
     /// The memory that it refers to.
+    #[inline]
     pub fn address(&self) -> Option<&Address> {
         match &self.kind {
             Kind::Load(address, _)
@@ -357,6 +368,7 @@ impl Statement {
     }
 
     /// The scalars that a load, a store or an atomic moves: only their type and number are of use.
+    #[inline]
     pub fn accessed(&self) -> &[Value] {
         if self.results.is_empty() { &self.operands } else { &self.results }
     }
@@ -388,6 +400,7 @@ impl Statement {
     }
 
     /// Whether it waits for the whole workgroup.
+    #[inline]
     pub fn is_workgroup_barrier(&self) -> bool {
         matches!(self.kind, Kind::Barrier(Scope::Workgroup | Scope::Device, _))
     }

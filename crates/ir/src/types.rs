@@ -34,6 +34,7 @@ impl Type {
     }
 
     /// How many bits a value has.
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Self::Bool => 1,
@@ -45,16 +46,19 @@ impl Type {
     }
 
     /// How many bytes a value takes in memory.
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self.bits().div_ceil(8)
     }
 
     /// The value with every bit set.
+    #[inline]
     pub const fn ones(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// The value with only the top bit set.
+    #[inline]
     pub const fn sign_bit(self) -> u64 {
         1 << (self.bits() - 1)
     }
@@ -65,6 +69,7 @@ impl Type {
     }
 
     /// Whether this is one of the three float types.
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
@@ -80,6 +85,7 @@ impl Type {
     }
 
     /// How many bits of a float's significand are stored.
+    #[inline]
     pub const fn fraction_bits(self) -> u32 {
         match self {
             Self::F16 => 10,
@@ -98,12 +104,14 @@ impl Type {
     }
 
     /// Reads `bits` as a signed integer of this type.
+    #[inline]
     pub const fn signed(self, bits: u64) -> i64 {
         let unused = 64 - self.bits();
         ((bits << unused) as i64) >> unused
     }
 
     /// Reads `bits` as a float of this type.
+    #[inline]
     pub fn decode(self, bits: u64) -> f64 {
         match self {
             Self::F16 => f16::from_bits(bits as u16).to_f64(),
@@ -113,6 +121,7 @@ impl Type {
     }
 
     /// The bits of the nearest float of this type, ties to even.
+    #[inline]
     pub fn encode(self, number: f64) -> u64 {
         match self {
             Self::F16 => f16::from_f32(narrow_to_odd(number)).to_bits().into(),

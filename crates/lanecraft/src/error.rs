@@ -36,6 +36,8 @@ pub enum Error {
     DeviceName(String),
     #[error("a buffer belongs to another device")]
     OtherDevice,
+    #[error("checking and tracing need the device `cpu` or `interpreter`")]
+    NeedsCpu,
     #[error("there is no memory for a buffer of {0} bytes")]
     OutOfMemory(u64),
     #[error("bytes {start}..{end} do not lie in a buffer of {size} bytes")]

@@ -31,8 +31,10 @@
 
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/running.md")]
+#[doc = include_str!("../../../docs/checking.md")]
 struct ExamplesInTheManual;
 
+mod check;
 mod device;
 mod error;
 mod files;
@@ -53,6 +55,7 @@ pub use lanecraft_spirv::{
 };
 pub use serde_json::json;
 
+pub use check::{CheckOptions, Finding, FindingKind, Progress, TracedLine};
 pub use device::{
     Binding, Buffer, Device, DeviceDescription, DeviceName, Dispatch, Message, Pipeline, PipelineOptions, Run, View,
     devices,

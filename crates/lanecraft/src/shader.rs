@@ -50,7 +50,10 @@ impl Shader {
     /// Assembles SPIR-V, which needs the `spirv-tools` feature.
     pub fn from_assembly(source: &Source, options: &CompileOptions) -> Result<Self> {
         let words = lanecraft_glsl::assemble(source, options.target_env)?;
-        Ok(Self::from_spirv(&source.file, bytemuck::cast_slice(&words))?.with_entry(options.entry.as_deref()))
+        let mut module = Module::from_words(words);
+        module.iter_mut().for_each(|module| module.set_lines(&source.file, lanecraft_glsl::instruction_lines(source)));
+        Ok(Self::new(&source.file, module, [source.clone()].into_iter().collect(), vec![])?
+            .with_entry(options.entry.as_deref()))
     }
 
     /// Reads a module in either byte order. `name` stands for it in errors.

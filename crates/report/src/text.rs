@@ -70,8 +70,9 @@ fn quote(location: &Location, is_cause: bool) -> Element<'static> {
     Snippet::source(text).path(file).line_start(line).annotation(annotation).into()
 }
 
-/// The line without its margins.
+/// The line without its margins and its closing comment.
 fn code(line: &str) -> Range<usize> {
+    let line = line.split_once("//").map(|(code, _)| code).filter(|code| !code.trim().is_empty()).unwrap_or(line);
     let end = line.trim_end().len();
     end - line.trim().len()..end
 }

@@ -1,6 +1,7 @@
 //! A file for each command.
 
 pub mod bench;
+pub mod check;
 pub mod devices;
 pub mod inspect;
 pub mod kernel;

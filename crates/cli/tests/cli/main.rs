@@ -2,8 +2,10 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bad_input;
+mod check;
 mod faults;
 mod kernel;
+mod mutants;
 mod other_commands;
 mod outputs;
 mod reference;

@@ -80,7 +80,7 @@ pub struct Finding {
     /// The statements involved, the cause first.
     pub sites: Vec<Site>,
     /// What to do about it.
-    pub help: &'static str,
+    pub help: Vec<&'static str>,
     /// How often it happened.
     pub count: u64,
     /// The subgroup sizes that it takes to see it.
@@ -100,7 +100,15 @@ pub struct Site {
 
 impl Finding {
     pub(super) fn error(kind: FindingKind, message: String, help: &'static str) -> Self {
-        Self { kind, is_error: true, message, sites: Vec::new(), help, count: 1, subgroup_sizes: Vec::new() }
+        Self {
+            kind,
+            is_error: true,
+            message,
+            sites: Vec::new(),
+            help: vec![help],
+            count: 1,
+            subgroup_sizes: Vec::new(),
+        }
     }
 
     pub(super) fn note(kind: FindingKind, message: String, help: &'static str) -> Self {

@@ -126,6 +126,7 @@ impl Checker {
             progress,
             total: schedule.total.saturating_mul(runs as u64),
             done: 0.into(),
+            explained: Default::default(),
             schedule,
         })
     }
@@ -145,6 +146,15 @@ impl Checker {
         let first = sweep.check(Variation::Size(sweep.usual), &tables, &sweep.initial.ranges);
         let (accepted, mut findings): (Vec<_>, Vec<_>) =
             first.findings.into_iter().partition(|finding| accepts(finding));
+        // A loop that runs on zeros from out of bounds, or on values that mean nothing, need not end.
+        if findings.iter().any(|finding| {
+            matches!(
+                finding.kind,
+                FindingKind::OutOfBounds | FindingKind::Uninitialized | FindingKind::UndefinedOperation
+            )
+        }) {
+            findings.retain(|finding| finding.kind != FindingKind::NoProgress);
+        }
         findings.iter_mut().for_each(|finding| finding.subgroup_sizes = vec![sweep.usual]);
         if first.finished && !variations.is_empty() && !findings.iter().any(|finding| finding.is_error) {
             for finding in sweep.vary(&variations, !accepted.iter().any(|finding| finding.is_error)) {
@@ -197,11 +207,11 @@ impl Checker {
     ) -> Result<Vec<Option<Writer>>, DispatchError> {
         let (program, tables) = (&self.kernel.program, Tables::new(&self.kernel, dispatch)?);
         let sweep = self.sweep(dispatch, &tables, 2, &|_| ())?;
-        let run = sweep.explain(Variation::Size(sweep.usual));
+        let run = sweep.explained();
         let writer = |&(binding, descriptor, offset): &(usize, usize, usize)| {
             let address = dispatch.bindings.get(binding)?.views.get(descriptor)?.0.range().start + offset;
             let area = sweep.initial.ranges.iter().position(|range| range.contains(&address))?;
-            let statement = run.as_ref()?.about(area, address - sweep.initial.ranges[area].start).1?;
+            let statement = run?.about(area, address - sweep.initial.ranges[area].start).1?;
             let (line, ty) = (program.source_line(statement.location).cloned(), program.ty(statement.accessed()[0]));
             Some(Writer { line, element: sweep::element(&sweep, statement, address), ty })
         };

@@ -42,19 +42,20 @@ impl<T: Copy + Default> ShadowMemory<T> {
 
     /// The granules of some bytes; none if they lie in no range.
     #[inline]
-    pub fn granules(&mut self, address: usize, bytes: usize) -> std::slice::ChunksExactMut<'_, T> {
-        let place = self.areas.partition_point(|area| area.range.end <= address);
+    pub fn granules(&mut self, address: usize, bytes: usize) -> std::slice::ChunksMut<'_, T> {
+        let place =
+            if self.areas.len() == 1 { 0 } else { self.areas.partition_point(|area| area.range.end <= address) };
         let Some(area) =
             self.areas.get_mut(place).filter(|area| area.range.start <= address && address + bytes <= area.range.end)
         else {
-            return [].chunks_exact_mut(1);
+            return [].chunks_mut(1);
         };
         let offset = address - area.range.start;
         while (offset | bytes) & ((1 << area.shift) - 1) != 0 {
             area.split(self.depths);
         }
         let depth = self.depths[area.shift as usize];
-        area.cells[(offset >> area.shift) * depth..][..(bytes >> area.shift) * depth].chunks_exact_mut(depth)
+        area.cells[(offset >> area.shift) * depth..][..(bytes >> area.shift) * depth].chunks_mut(depth)
     }
 
     /// The first cell of the granule that holds a byte.

@@ -3,10 +3,11 @@
 use std::hash::BuildHasher;
 use std::sync::atomic::{Ordering, fence};
 
-use lanecraft_ir::{Address, Builtin, Kind, Program, Region, Statement, Value};
+use lanecraft_ir::{Address, Builtin, Kind, Program, Region, Statement, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 use super::{Arrangement, Landing, Lanes, Observer, Registers, Step, exchange};
+use crate::memory::Span;
 use crate::worker::{Stop, Worker};
 
 /// A region that is running.
@@ -31,6 +32,7 @@ pub(super) struct Subgroup<'p> {
     frames: Vec<Frame<'p>>,
     active: Lanes,
     landing: Landing,
+    offsets: Vec<u64>,
 }
 
 impl<'p> Subgroup<'p> {
@@ -38,7 +40,17 @@ impl<'p> Subgroup<'p> {
         let lanes = arrangement.lanes as usize;
         let (registers, landing) =
             (Registers::new(program, lanes), Landing { addresses: vec![0; lanes], ..Landing::default() });
-        Self { program, arrangement, registers, file, index: 0, frames: Vec::new(), active: Lanes::NONE, landing }
+        Self {
+            program,
+            arrangement,
+            registers,
+            file,
+            index: 0,
+            frames: Vec::new(),
+            active: Lanes::NONE,
+            landing,
+            offsets: vec![0; lanes],
+        }
     }
 
     pub fn start(&mut self, index: usize) {
@@ -172,19 +184,18 @@ impl<'p> Subgroup<'p> {
     }
 
     fn builtin(&mut self, builtin: Builtin, result: Value, worker: &Worker<'_>) {
-        let (locals, workgroup) = (self.locals(), worker.workgroup());
-        for lane in self.active {
-            let number = match builtin {
-                Builtin::LocalIndex => locals[lane],
-                Builtin::Lane => lane as u32,
-                Builtin::SubgroupId => self.index as u32,
-                Builtin::SubgroupSize => self.arrangement.subgroup_size,
-                Builtin::SubgroupCount => self.arrangement.subgroups.len() as u32,
-                Builtin::WorkgroupId(axis) => workgroup[usize::from(axis)],
-                Builtin::WorkgroupCount(axis) => worker.schedule.groups[usize::from(axis)],
-            };
-            self.registers.set(result, lane, number.into());
-        }
+        let (locals, size) = (self.locals(), self.arrangement.subgroup_size);
+        let row = self.registers.row_mut(result);
+        let number = match builtin {
+            Builtin::LocalIndex => return row.iter_mut().zip(locals).for_each(|(bits, &local)| *bits = local.into()),
+            Builtin::Lane => return row.iter_mut().zip(0..).for_each(|(bits, lane)| *bits = lane),
+            Builtin::SubgroupId => self.index as u32,
+            Builtin::SubgroupSize => size,
+            Builtin::SubgroupCount => self.arrangement.subgroups.len() as u32,
+            Builtin::WorkgroupId(axis) => worker.workgroup()[usize::from(axis)],
+            Builtin::WorkgroupCount(axis) => worker.schedule.groups[usize::from(axis)],
+        };
+        row.fill(number.into());
     }
 
     fn access<O: Observer<'p>>(
@@ -195,6 +206,14 @@ impl<'p> Subgroup<'p> {
         observer: &mut O,
     ) -> Result<(), Stop> {
         let (locals, site) = (self.locals(), worker.memory.site(statement, address));
+        let (lanes, mut offsets) = (self.active.span(), std::mem::take(&mut self.offsets));
+        let plain = site.plain_offsets(|value| &self.registers.row(value)[lanes.clone()], &mut offsets[lanes.clone()]);
+        plain.inspect(|&span| self.access_rows(statement, span, &offsets));
+        self.offsets = offsets;
+        if plain.is_some() {
+            observer.accessed(&self.at(statement, worker), &self.landing);
+            return Ok(());
+        }
         let compares = O::CHECKS_ACCESSES && !matches!(statement.kind, Kind::Load(..));
         let reversed = self.arrangement.reversed && matches!(statement.kind, Kind::Atomic(..));
         let (mut lanes, Self { registers, landing, .. }) = (self.active, &mut *self);
@@ -221,5 +240,29 @@ impl<'p> Subgroup<'p> {
         }
         observer.accessed(&self.at(statement, worker), &self.landing);
         Ok(())
+    }
+
+    /// A load or a store whose lanes are all in bounds, one scalar at a time.
+    fn access_rows(&mut self, statement: &Statement, span: Span<'_>, offsets: &[u64]) {
+        let (ty, Self { registers, landing, active, .. }) = (self.program.ty(statement.accessed()[0]), self);
+        (landing.hit, landing.changed) = (*active, Lanes::NONE);
+        landing.misses.clear();
+        let start = span.range().start;
+        active.span().for_each(|lane| landing.addresses[lane] = start + offsets[lane] as usize);
+        for (place, &value) in (0..).zip(statement.accessed()) {
+            let (row, cell) = (registers.row_mut(value), |lane: usize, ty: Type| {
+                span.cell(offsets[lane] + place * u64::from(ty.bytes()), ty)
+            });
+            match (statement.results.is_empty(), ty.bytes()) {
+                (false, 4) => active.each(|lane| row[lane] = cell(lane, Type::I32).map_or(0, |cell| cell.read())),
+                (false, _) => active.each(|lane| row[lane] = cell(lane, ty).map_or(0, |cell| cell.read())),
+                (true, _) => active.each(|lane| {
+                    if let Some(cell) = cell(lane, ty) {
+                        landing.changed.0 |= u128::from(cell.read() != row[lane]) << lane;
+                        cell.write(row[lane]);
+                    }
+                }),
+            }
+        }
     }
 }

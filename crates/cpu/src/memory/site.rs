@@ -32,7 +32,25 @@ impl Place<'_> {
     }
 }
 
-impl Site<'_> {
+impl<'s> Site<'s> {
+    /// Finds the offsets of many lanes at once, given each index's row of lanes, and returns their memory. Like
+    /// compiled code, it gives up unless all are plainly in bounds.
+    #[inline]
+    pub fn plain_offsets<'r>(&self, row: impl Fn(Value) -> &'r [u64], offsets: &mut [u64]) -> Option<Span<'s>> {
+        let span = self.span.filter(|_| self.private.is_none() && !matches!(self.statement.kind, Kind::Atomic(..)))?;
+        let room = span.len().checked_sub(u64::from(self.ty.bytes()) * self.count as u64)?;
+        offsets.fill(self.address.offset.into());
+        let mut inside = self.address.offset as u64 <= room;
+        for index in &self.address.indices {
+            let bound = index.bound.map_or(1 << 31, u64::from);
+            for (offset, &element) in offsets.iter_mut().zip(row(index.value)) {
+                *offset = offset.wrapping_add(u64::from(element as u32) * u64::from(index.stride));
+                inside &= (element < bound) & (*offset <= room);
+            }
+        }
+        inside.then_some(span)
+    }
+
     /// What the memory holds now.
     #[inline]
     pub fn peek(&self, place: Place<'_>) -> [u64; 4] {

@@ -96,7 +96,7 @@ impl<'d> Tables<'d> {
     }
 
     pub fn descriptors(&self, variable: Variable) -> &[Span<'d>] {
-        self.spans_of(self.entries[Self::entry(variable)])
+        self.spans_of(self.entries.get(Self::entry(variable)).copied().unwrap_or_default())
     }
 
     pub fn allocations(&self) -> &[Span<'d>] {

@@ -31,7 +31,7 @@ impl Bytes {
 
     fn large(size: usize) -> Option<Self> {
         let pages = MmapMut::map_anon(size).ok()?;
-        // A system without huge pages refuses, and small ones do too.
+        // A system without huge pages refuses, and then small pages serve.
         #[cfg(target_os = "linux")]
         let _ = pages.advise(memmap2::Advice::HugePage);
         Some(Self::Large(pages))

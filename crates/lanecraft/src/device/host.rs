@@ -4,16 +4,19 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
-use lanecraft_cpu::{Engine, Kernel, Outcome};
+use lanecraft_cpu::Engine;
 
 use super::buffer::Storage;
 use super::bytes::Bytes;
-use crate::{Dispatch, Error, Result, View};
+use crate::{CheckOptions, Dispatch, Error, Finding, Result, View};
 
 /// One opened `cpu` or `interpreter`.
 #[derive(Debug)]
 pub(super) struct Host {
     pub engine: Engine,
+    /// If given, every dispatch runs under the checker.
+    pub checks: Option<CheckOptions>,
+    findings: Mutex<Vec<Finding>>,
     /// The buffers whose address was taken, at the index that the address holds.
     addressable: Mutex<Vec<Weak<Memory>>>,
 }
@@ -27,8 +30,12 @@ pub(super) struct Memory {
 }
 
 impl Host {
-    pub fn new(engine: Engine) -> Arc<Self> {
-        Arc::new(Self { engine, addressable: Mutex::default() })
+    pub fn new(engine: Engine, checks: Option<CheckOptions>) -> Arc<Self> {
+        Arc::new(Self { engine, checks, findings: Mutex::default(), addressable: Mutex::default() })
+    }
+
+    pub fn findings(&self) -> MutexGuard<'_, Vec<Finding>> {
+        lock(&self.findings)
     }
 
     pub fn allocate(self: &Arc<Self>, size: u64) -> Result<Arc<Memory>> {
@@ -36,7 +43,13 @@ impl Host {
         Ok(Arc::new(Memory { size, host: self.clone(), bytes, address: OnceLock::new() }))
     }
 
-    pub fn dispatch(&self, kernel: &Kernel, dispatch: &Dispatch<'_>, uses_addresses: bool) -> Result<Outcome> {
+    /// Locks the dispatch's buffers, and gives them to `run`.
+    pub fn lend<T>(
+        &self,
+        dispatch: &Dispatch<'_>,
+        uses_addresses: bool,
+        run: impl FnOnce(&lanecraft_cpu::Dispatch<'_>) -> T,
+    ) -> Result<T> {
         let addressable: Vec<_> =
             if uses_addresses { lock(&self.addressable).iter().map(Weak::upgrade).collect() } else { vec![] };
         let bound = dispatch.bindings.iter().flat_map(|binding| &binding.views).map(|view| self.memory(view));
@@ -62,7 +75,7 @@ impl Host {
             })
         });
         let freed = || lanecraft_cpu::View::new(&mut []);
-        Ok(kernel.dispatch(&lanecraft_cpu::Dispatch {
+        Ok(run(&lanecraft_cpu::Dispatch {
             groups: dispatch.groups,
             bindings: &bindings.collect::<Result<Vec<_>>>()?,
             push_constants: dispatch.push_constants,

@@ -22,7 +22,7 @@ pub use list::{DeviceDescription, devices};
 pub use name::DeviceName;
 pub use pipeline::{Pipeline, PipelineOptions};
 
-use crate::{Result, Shader};
+use crate::{CheckOptions, Finding, Result, Shader};
 use buffer::Storage;
 use host::Host;
 
@@ -55,7 +55,7 @@ impl Device {
     /// The SIMD JIT on all cores, or the interpreter if there is no libLLVM.
     pub fn cpu() -> Self {
         match lanecraft_cpu::jit_info() {
-            Ok(_) => Self { name: DeviceName::Cpu, backend: Backend::Host(Host::new(Engine::Jit)), note: None },
+            Ok(_) => Self { name: DeviceName::Cpu, backend: Backend::Host(Host::new(Engine::Jit, None)), note: None },
             Err(reason) => {
                 let note = Diagnostic::note(format!("running on the slower interpreter: {reason}"));
                 Self { note: Some(Arc::new(note)), ..Self::interpreter() }
@@ -65,7 +65,21 @@ impl Device {
 
     /// The interpreter.
     pub fn interpreter() -> Self {
-        Self { name: DeviceName::Interpreter, backend: Backend::Host(Host::new(Engine::Interpreter)), note: None }
+        Self { name: DeviceName::Interpreter, backend: Backend::Host(Host::new(Engine::Interpreter, None)), note: None }
+    }
+
+    /// An interpreter that runs every dispatch under the checker, so that code which makes its own dispatches can be
+    /// checked unchanged. [`Device::take_findings`] gives what it found.
+    pub fn checking(options: CheckOptions) -> Self {
+        Self { backend: Backend::Host(Host::new(Engine::Interpreter, Some(options))), ..Self::interpreter() }
+    }
+
+    /// What a [checking](Device::checking) device has found since the last call.
+    pub fn take_findings(&self) -> Vec<Finding> {
+        match &self.backend {
+            Backend::Host(host) => std::mem::take(&mut host.findings()),
+            Backend::Vulkan(_) => vec![],
+        }
     }
 
     /// The device that really runs the shaders.

@@ -51,7 +51,7 @@ struct Parts {
     device: Device,
     shader: Shader,
     interface: Interface,
-    subgroup_size: u32,
+    options: PipelineOptions,
     code: Code,
 }
 
@@ -74,8 +74,13 @@ impl Pipeline {
                 Code::Vulkan(vulkan.clone(), Box::new(pipeline))
             }
         };
-        let subgroup_size = options.subgroup_size.unwrap_or(device.subgroup_size());
-        Ok(Self(Arc::new(Parts { device: device.clone(), shader: shader.clone(), interface, subgroup_size, code })))
+        Ok(Self(Arc::new(Parts {
+            device: device.clone(),
+            shader: shader.clone(),
+            interface,
+            options: options.clone(),
+            code,
+        })))
     }
 
     /// The device that it runs on.
@@ -90,7 +95,30 @@ impl Pipeline {
 
     /// The subgroup size that it asked for, or else the device's own.
     pub fn subgroup_size(&self) -> u32 {
-        self.0.subgroup_size
+        self.0.options.subgroup_size.unwrap_or(self.device().subgroup_size())
+    }
+
+    pub(crate) fn shader(&self) -> &Shader {
+        &self.0.shader
+    }
+
+    pub(crate) fn options(&self) -> &PipelineOptions {
+        &self.0.options
+    }
+
+    fn uses_addresses(&self) -> bool {
+        self.interface().capabilities.contains(&Capability::PhysicalStorageBufferAddresses)
+    }
+
+    /// Gives the dispatch's buffers to something other than the pipeline's own code.
+    pub(crate) fn on_host<T>(
+        &self,
+        dispatch: &Dispatch<'_>,
+        run: impl FnOnce(&lanecraft_cpu::Dispatch<'_>) -> Result<T, DispatchError>,
+    ) -> Result<T> {
+        let Code::Host(host, _) = &self.0.code else { return Err(Error::NeedsCpu) };
+        dispatch.check(self.interface())?;
+        host.lend(dispatch, self.uses_addresses(), run)?.map_err(|error| Error::CpuDispatch(Box::new(error)))
     }
 
     /// Runs the shader, and waits until it has finished.
@@ -98,10 +126,13 @@ impl Pipeline {
         dispatch.check(self.interface())?;
         match &self.0.code {
             Code::Host(host, kernel) => {
-                let uses_addresses =
-                    self.interface().capabilities.contains(&Capability::PhysicalStorageBufferAddresses);
                 let start = Instant::now();
-                let outcome = host.dispatch(kernel, dispatch, uses_addresses)?;
+                if let Some(options) = &host.checks {
+                    let found = self.check(dispatch, options, &|_| ())?;
+                    host.findings().extend(found);
+                    return Ok(Run { elapsed: start.elapsed(), messages: vec![] });
+                }
+                let outcome = host.lend(dispatch, self.uses_addresses(), |lent| kernel.dispatch(lent))?;
                 self.quote(outcome, start.elapsed())
             }
             Code::Vulkan(device, _) => {

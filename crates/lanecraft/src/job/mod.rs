@@ -2,6 +2,7 @@
 
 mod bench;
 mod builder;
+mod compare;
 mod input;
 mod load;
 mod names;
@@ -19,7 +20,7 @@ pub use input::Input;
 pub use names::NameError;
 pub use output::{Output, OutputFiles};
 
-use crate::{Binding, Buffer, Dispatch, Pipeline, Result, Run};
+use crate::{Binding, Buffer, CheckOptions, Dispatch, Finding, Pipeline, Progress, Result, Run, TracedLine};
 use load::Addressed;
 use names::{Place, Target};
 
@@ -57,8 +58,22 @@ impl Job {
 
     /// Runs the shader once.
     pub fn run(&self) -> Result<Run> {
+        self.pipeline.dispatch(&self.dispatch())
+    }
+
+    /// Runs the shader under the checker; see [`Pipeline::check`].
+    pub fn check(&self, options: &CheckOptions, progress: &(dyn Fn(Progress) + Sync)) -> Result<Vec<Finding>> {
+        self.pipeline.check(&self.dispatch(), options, progress)
+    }
+
+    /// Follows one invocation; see [`Pipeline::trace`].
+    pub fn trace(&self, invocation: [u32; 3]) -> Result<Vec<TracedLine>> {
+        self.pipeline.trace(&self.dispatch(), invocation)
+    }
+
+    fn dispatch(&self) -> Dispatch<'_> {
         let Self { groups, timeout, ref bindings, ref push_constants, .. } = *self;
-        self.pipeline.dispatch(&Dispatch { groups, bindings, push_constants, timeout })
+        Dispatch { groups, bindings, push_constants, timeout }
     }
 
     /// A block or a member, named as for [`JobBuilder::input`], or the buffer at the address `&FILE`.

@@ -28,19 +28,21 @@ use lanecraft_report::Diagnostic;
 pub use junit::JunitFile;
 pub use suite::{Case, Shard, ShardError, Tally, find, run_all, runner};
 
-use crate::Device;
+use crate::{CheckOptions, Device, Finding, Progress};
 use file::Stop;
 
 /// How long one `RUN` may take, if neither the caller nor the script says.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// How to run a script.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The subgroup size of pipelines that have no `REQUIRED_SIZE`; the device's own if `None`.
     pub subgroup_size: Option<u32>,
     /// How long one `RUN` may take. It overrides the script's `fence_timeout_ms`.
     pub timeout: Option<Duration>,
+    /// Has each `RUN` done by the checker, with no timeout but the one above. A finding of severity error fails the script.
+    pub check: Option<CheckOptions>,
 }
 
 /// What came of a script.
@@ -50,6 +52,8 @@ pub struct Outcome {
     pub verdict: Verdict,
     /// What its shaders printed, and the time of each `RUN TIMED_EXECUTION`, in order.
     pub output: Vec<String>,
+    /// What the checker found, if it was asked to.
+    pub findings: Vec<Finding>,
     /// How long it took, compiling included.
     pub elapsed: Duration,
 }
@@ -57,7 +61,7 @@ pub struct Outcome {
 impl Outcome {
     /// The outcome of a script that could not be run to a verdict.
     pub fn failed(diagnostics: Vec<Diagnostic>) -> Self {
-        Self { verdict: Verdict::Failed(diagnostics), output: vec![], elapsed: Duration::ZERO }
+        Self { verdict: Verdict::Failed(diagnostics), output: vec![], findings: vec![], elapsed: Duration::ZERO }
     }
 }
 
@@ -74,11 +78,21 @@ pub enum Verdict {
 
 /// Runs the script at `path`. Accesses out of bounds follow Vulkan's rule on every device.
 pub fn run(path: &Path, device: &Device, options: &Options) -> Outcome {
-    let (start, mut output) = (Instant::now(), Vec::new());
-    let verdict = match session::run(path, device, options, &mut output) {
+    run_with_progress(path, device, options, &|_| ())
+}
+
+/// As [`run`], telling `progress` how far the check of each `RUN` has come.
+pub fn run_with_progress(
+    path: &Path,
+    device: &Device,
+    options: &Options,
+    progress: &(dyn Fn(Progress) + Sync),
+) -> Outcome {
+    let (start, mut outcome) = (Instant::now(), Outcome::failed(Vec::new()));
+    let verdict = match session::run(path, device, options, progress, &mut outcome) {
         Ok(()) => Verdict::Passed,
         Err(Stop::Failed(diagnostics)) => Verdict::Failed(diagnostics),
         Err(Stop::Skipped(reason)) => Verdict::Skipped(reason),
     };
-    Outcome { verdict, output, elapsed: start.elapsed() }
+    Outcome { verdict, elapsed: start.elapsed(), ..outcome }
 }

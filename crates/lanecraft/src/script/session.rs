@@ -10,14 +10,20 @@ use lanecraft_report::Diagnostic;
 use super::contents::Contents;
 use super::file::{ScriptFile, Stop, parse};
 use super::pipeline::{Prepared, prepare};
-use super::{DEFAULT_TIMEOUT, Options, expect, requirements, shader};
-use crate::{Binding, Buffer, Device, Dispatch, View};
+use super::{DEFAULT_TIMEOUT, Options, Outcome, expect, requirements, shader};
+use crate::{Binding, Buffer, CheckOptions, Device, Dispatch, Finding, Progress, View};
 
 /// A script stops after this many failed `EXPECT`s, and at the first other command after any.
 const MAX_FAILURES: usize = 8;
 
-/// Runs the script at `path`, adding to `output` as it goes.
-pub(super) fn run(path: &Path, device: &Device, options: &Options, output: &mut Vec<String>) -> Result<(), Stop> {
+/// Runs the script at `path`, adding its output and findings to `outcome` as it goes.
+pub(super) fn run(
+    path: &Path,
+    device: &Device,
+    options: &Options,
+    progress: &(dyn Fn(Progress) + Sync),
+    outcome: &mut Outcome,
+) -> Result<(), Stop> {
     let file = &ScriptFile::open(path)?;
     let script = &parse(&file.source, lanecraft_amber::parse)?;
     requirements::check(script, device)?;
@@ -32,7 +38,7 @@ pub(super) fn run(path: &Path, device: &Device, options: &Options, output: &mut 
     let pipelines = &pipelines(file, script, device, options)?;
     let own_timeout = script.timeout_ms.map(|milliseconds| Duration::from_millis(milliseconds.into()));
     let timeout = options.timeout.or(own_timeout).unwrap_or(DEFAULT_TIMEOUT);
-    Session { file, device, timeout, pipelines, buffers, output }.commands(&script.commands)
+    Session { file, device, timeout, options, progress, pipelines, buffers, outcome }.commands(&script.commands)
 }
 
 fn pipelines<'a>(
@@ -68,7 +74,9 @@ struct Session<'a> {
     timeout: Duration,
     pipelines: &'a HashMap<&'a str, Prepared<'a>>,
     buffers: HashMap<&'a str, Mirrored<'a>>,
-    output: &'a mut Vec<String>,
+    options: &'a Options,
+    progress: &'a (dyn Fn(Progress) + Sync),
+    outcome: &'a mut Outcome,
 }
 
 impl<'a> Session<'a> {
@@ -113,13 +121,52 @@ impl<'a> Session<'a> {
         }
         let dispatch =
             Dispatch { groups, bindings: &bindings, push_constants: &push_constants, timeout: Some(self.timeout) };
+        if let Some(options) = &self.options.check {
+            return self.check(line, prepared, &Dispatch { timeout: self.options.timeout, ..dispatch }, options);
+        }
         let run = prepared.pipeline.dispatch(&dispatch).map_err(|error| {
-            self.output.extend(error.fault().iter().flat_map(|fault| &fault.messages).map(ToString::to_string));
+            self.outcome.output.extend(error.fault().iter().flat_map(|fault| &fault.messages).map(ToString::to_string));
             self.file.stop(line, &error)
         })?;
-        self.output.extend(run.messages.iter().map(ToString::to_string));
-        self.output.extend(timed.then(|| format!("line {line}: RUN {name} took {:.3?}", run.elapsed)));
+        self.outcome.output.extend(run.messages.iter().map(ToString::to_string));
+        self.outcome.output.extend(timed.then(|| format!("line {line}: RUN {name} took {:.3?}", run.elapsed)));
         Ok(())
+    }
+
+    fn check(
+        &mut self,
+        line: u32,
+        prepared: &Prepared<'_>,
+        dispatch: &Dispatch<'_>,
+        options: &CheckOptions,
+    ) -> Result<(), Stop> {
+        // A pipeline that requires a subgroup size is only ever run at that.
+        let sizes =
+            prepared.pipeline.options().subgroup_size.map_or_else(|| options.subgroup_sizes.clone(), |size| vec![size]);
+        let found = prepared.pipeline.check(
+            dispatch,
+            &CheckOptions { subgroup_sizes: sizes, ..options.clone() },
+            self.progress,
+        );
+        let findings = &mut self.outcome.findings;
+        let lines =
+            |finding: &Finding| finding.diagnostic.locations.iter().map(|location| location.line).collect::<Vec<_>>();
+        for mut finding in found.map_err(|error| self.file.stop(line, &error))? {
+            if finding.diagnostic.locations.is_empty() {
+                finding.diagnostic.locations.push(self.file.source.locate(line));
+            }
+            if !findings.iter().any(|earlier| {
+                !earlier.is_error()
+                    && earlier.kind == finding.kind
+                    && lines(earlier) == lines(&finding)
+                    && !finding.is_error()
+            }) {
+                findings.push(finding);
+            }
+        }
+        let errors: Vec<_> =
+            findings.iter().filter(|finding| finding.is_error()).map(|finding| finding.diagnostic.clone()).collect();
+        if errors.is_empty() { Ok(()) } else { Err(Stop::Failed(errors)) }
     }
 
     /// The part of a buffer that a descriptor reaches, for a shader that is about to run.

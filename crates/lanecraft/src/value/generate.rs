@@ -67,7 +67,7 @@ fn fill<'a>(
         (0..ATTEMPTS).find_map(|_| {
             let share = rng.f64();
             Number::Float(range.start * (1.0 - share) + range.end * share).store(scalar, place).ok()?;
-            range.contains(&Number::load(scalar, place).approximate()).then_some(())
+            matches!(Number::load(scalar, place), Number::Float(stored) if range.contains(&stored)).then_some(())
         })
     })
 }

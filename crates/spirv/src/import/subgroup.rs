@@ -7,8 +7,7 @@ use super::{Importer, Terms, builtin::lanes_below};
 use crate::Result;
 use crate::module::Instruction;
 
-/// A cluster that covers any subgroup.
-const WHOLE: u32 = 1 << 31;
+const WHOLE: u32 = SubgroupOp::WHOLE;
 
 impl<'a> Importer<'a> {
     pub(super) fn subgroup(&mut self, instruction: Instruction<'_>) -> Result<Option<Terms<'a>>> {

@@ -77,7 +77,14 @@ impl<'a> Importer<'a> {
         };
         let prefix =
             Some(self.module.name(id)).filter(|name| !name.is_empty()).map_or(String::new(), |name| format!("{name}."));
-        let named = members.iter().map(|member| (member.offset, format!("{prefix}{}", member.name).into()));
+        let ty = place.block;
+        let has_name = |place: usize| ty.is_some_and(|ty| !self.module.member_name(ty, place as u32).is_empty());
+        let named = members
+            .iter()
+            .enumerate()
+            .filter(|&(place, _)| has_name(place))
+            .map(|(_, member)| member)
+            .map(|member| (member.offset, format!("{prefix}{}", member.name).into()));
         self.builder.program_mut().declarations.variables[variable].members.extend(named);
     }
 
@@ -151,7 +158,9 @@ impl<'a> Importer<'a> {
         let size = layout.size().min(u32::MAX.into()) as u32;
         let array = descriptors != Descriptors::Single;
         let space = Space::Buffer(BufferBinding { set, binding, uniform: kind == ResourceKind::UniformBuffer, array });
-        let variable = self.declare(self.block_name(id, element), space, size);
+        let name = Some(self.block_name(id, element)).filter(|name| !name.is_empty());
+        let variable =
+            self.declare(&name.map_or_else(|| format!("binding {set}:{binding}"), String::from), space, size);
         Ok(Place { descriptors: array, ..Place::of(variable, layout, element) })
     }
 

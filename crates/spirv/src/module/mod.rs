@@ -65,6 +65,19 @@ impl Module {
         parse::parse(words)
     }
 
+    /// Gives a module that has no lines those of the text that it was assembled from: one for each instruction.
+    pub fn set_lines(&mut self, file: &str, lines: impl IntoIterator<Item = u32>) {
+        const FILE: Id = Id::MAX;
+        let next = |&start: &usize| Some(start + (*self.words.get(start)? >> 16) as usize);
+        let lines: FxHashMap<_, _> = std::iter::successors(Some(parse::HEADER_WORDS), next).zip(lines).collect();
+        if self.code.iter().all(|span| span.line.is_none()) {
+            self.strings.insert(FILE, file.into());
+            for span in self.globals.iter_mut().chain(&mut self.code) {
+                span.line = lines.get(&(span.start as usize)).map(|&line| (FILE, line));
+            }
+        }
+    }
+
     /// The module in the host's byte order.
     pub fn words(&self) -> &[u32] {
         &self.words

@@ -6,7 +6,7 @@ use spirv::{Capability, Decoration, ExecutionModel, MAGIC_NUMBER, NonsemanticSha
 use super::{Function, Instruction, Module, Span, literal};
 use crate::{Error, ErrorKind, Id, Result, Scalar, SpecConstant, types};
 
-const HEADER_WORDS: usize = 5;
+pub(super) const HEADER_WORDS: usize = 5;
 
 pub(super) fn parse(mut words: Vec<u32>) -> Result<Module> {
     match words.first() {

@@ -6,10 +6,10 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressStyle};
 use lanecraft::script::{self, Case, JunitFile, Options, Outcome, Shard, Tally, Verdict};
 use lanecraft::{Device, DeviceName, Diagnostic, Result};
 
+use super::check::CheckArgs;
 use crate::{BAD_INPUT, FAILED, options, terminal};
 
 #[derive(clap::Args)]
@@ -32,6 +32,11 @@ pub struct Args {
     /// Run only the Kth of N shares of the tests, counting from 1
     #[arg(long, value_name = "K/N")]
     shard: Option<Shard>,
+    /// Run each script under the checker, and fail it on a finding of severity error
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    checks: CheckArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,7 +52,11 @@ fn size(text: &str) -> Result<Size, &'static str> {
 pub fn main(args: &Args) -> Result<ExitCode> {
     let scripts = script::find(&args.paths)?;
     let junit = args.junit.as_deref().map(JunitFile::new).transpose()?;
-    let device = options::open(args.device)?;
+    let on_host = matches!(args.device, DeviceName::Cpu | DeviceName::Interpreter);
+    if args.check && !on_host {
+        return Err(lanecraft::Error::NeedsCpu);
+    }
+    let device = options::open(if args.check { DeviceName::Interpreter } else { args.device })?;
     let sizes = match subgroup_sizes(&args.subgroup_sizes, &device) {
         Ok(sizes) => sizes,
         Err(message) => {
@@ -55,23 +64,24 @@ pub fn main(args: &Args) -> Result<ExitCode> {
             return Ok(BAD_INPUT.into());
         }
     };
+    // A check goes through its sizes by itself.
+    let check = args.check.then(|| args.checks.options(sizes.iter().flatten().copied().collect()));
+    let sizes = if args.check { vec![None] } else { sizes };
     let case = |path: &PathBuf, subgroup_size| Case {
         path: path.clone(),
-        options: Options { subgroup_size, timeout: args.timeout },
+        options: Options { subgroup_size, timeout: args.timeout, check: check.clone() },
     };
     let mut cases: Vec<_> = scripts.iter().flat_map(|path| sizes.iter().map(move |&size| case(path, size))).collect();
     if let Some(shard) = args.shard {
         cases = shard.of(cases);
     }
 
-    let bar = ProgressBar::new(cases.len() as u64);
-    bar.set_style(
-        ProgressStyle::with_template("{wide_bar} {pos}/{len} {elapsed}").expect("the template is well formed"),
-    );
-    bar.enable_steady_tick(Duration::from_secs(1));
+    let bar = terminal::progress_bar(cases.len() as u64);
     let mut printed = Ok(());
     let finished = |case: &Case, outcome: &Outcome| {
-        if printed.is_ok() && (outcome.verdict != Verdict::Passed || !outcome.output.is_empty()) {
+        if printed.is_ok()
+            && (outcome.verdict != Verdict::Passed || !outcome.output.is_empty() || !outcome.findings.is_empty())
+        {
             printed = bar.suspend(|| show(case, outcome));
         }
         bar.inc(1);
@@ -112,6 +122,7 @@ fn show(case: &Case, outcome: &Outcome) -> Result<()> {
         Verdict::Failed(diagnostics) => (format!("FAIL {case}"), &diagnostics[..]),
     };
     terminal::lines([heading].into_iter().chain(outcome.output.iter().map(|line| format!("  {line}"))))?;
-    terminal::diagnostics(diagnostics);
+    let notes = outcome.findings.iter().filter(|finding| !finding.is_error()).map(|finding| &finding.diagnostic);
+    terminal::diagnostics(diagnostics.iter().chain(notes));
     Ok(())
 }

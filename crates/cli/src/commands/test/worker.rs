@@ -51,7 +51,8 @@ pub fn main(args: &Args) -> Result<()> {
     for request in serde_json::Deserializer::from_reader(io::stdin().lock()).into_iter::<Request>() {
         let (path, subgroup_size, timeout) =
             request.map_err(|cause| Error::Read { path: "standard input".into(), cause: cause.into() })?;
-        let answer = Answer::from(run(&Case { path: path.into(), options: Options { subgroup_size, timeout } }));
+        let answer =
+            Answer::from(run(&Case { path: path.into(), options: Options { subgroup_size, timeout, check: None } }));
         // In one write, so that nothing comes between its parts.
         let line = format!("{MARK}{}\n", serde_json::json!(answer));
         io::stdout()
@@ -120,7 +121,7 @@ impl Drop for Worker {
 }
 
 impl From<Outcome> for Answer {
-    fn from(Outcome { verdict, output, elapsed }: Outcome) -> Self {
+    fn from(Outcome { verdict, output, elapsed, .. }: Outcome) -> Self {
         let (skipped, failed) = match verdict {
             Verdict::Passed => (None, None),
             Verdict::Skipped(reason) => (Some(reason), None),
@@ -133,7 +134,12 @@ impl From<Outcome> for Answer {
 impl From<Answer> for Outcome {
     fn from(Answer { skipped, failed, output, elapsed }: Answer) -> Self {
         let failed = failed.map(|diagnostics| Verdict::Failed(diagnostics.into_iter().map(Diagnostic::from).collect()));
-        Self { verdict: failed.or(skipped.map(Verdict::Skipped)).unwrap_or(Verdict::Passed), output, elapsed }
+        Self {
+            verdict: failed.or(skipped.map(Verdict::Skipped)).unwrap_or(Verdict::Passed),
+            output,
+            findings: vec![],
+            elapsed,
+        }
     }
 }
 

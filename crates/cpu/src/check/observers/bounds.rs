@@ -16,7 +16,7 @@ impl<'p> Observer<'p> for Bounds {
         let (location, Some(address)) = (step.statement.location, step.statement.address()) else { return };
         for (lane, miss) in &landing.misses {
             self.findings.add((FindingKind::OutOfBounds, spot(location), address.variable()), || {
-                let help = "guard the access, or bind a larger buffer; an unsigned index wraps round below zero";
+                let help = "guard the access, or make the array larger. An unsigned index that has wrapped round shows as negative";
                 let finding =
                     Finding::error(FindingKind::OutOfBounds, miss.describe(step.program, step.statement), help);
                 finding.at(step.program, location, format!("in {}", step.invocation(*lane)))

@@ -21,7 +21,7 @@ const RELEASES: u32 = 0x4 | 0x8 | 0x10;
 const COVERS: [u32; 2] = [0x100, 0x40];
 
 /// One access, by its workgroup, its lane's position there, and its subgroup's clock.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Moment {
     pub group: u32,
     pub position: usize,

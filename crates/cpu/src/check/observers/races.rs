@@ -126,6 +126,8 @@ impl<'p> Races<'p> {
         let number = self.histories[memory].number(event);
         let History { shadow, events, .. } = &mut self.histories[memory];
         let (mut last, mut repeats) = (0, 0);
+        // Neighbouring lanes mostly meet the same events in the same slots.
+        let mut relations = [Relation::default(); DEPTHS[2]];
         for lane in lanes {
             let (address, position) = (landing.addresses[lane], step.subgroup * width + lane);
             // Two readers of one place are as good as all.
@@ -136,45 +138,64 @@ impl<'p> Races<'p> {
             for records in shadow.granules(address, bytes) {
                 // The record to replace, and how little would be lost with it.
                 let mut spare = (records.len() - 1, 0);
-                for (slot, record) in records.iter_mut().enumerate() {
-                    let Some(earlier) = ((*record >> LANE_BITS) as usize).checked_sub(1).map(|index| &events[index])
-                    else {
+                for (slot, (record, relation)) in records.iter_mut().zip(&mut relations).enumerate() {
+                    if *record == 0 {
                         spare = (slot, u8::MAX);
                         continue;
-                    };
-                    let other = usize::from(earlier.subgroup) * width + (*record % (1 << LANE_BITS)) as usize;
-                    let moment = Moment { group: earlier.group, position: other, time: earlier.time };
+                    } else if *record >> LANE_BITS != relation.number {
+                        *relation = Relation::new(events, *record >> LANE_BITS, &event, width);
+                    }
+                    let other = relation.first.position + (*record % (1 << LANE_BITS)) as usize;
+                    let moment = Moment { position: other, ..relation.first };
                     let ordered = self.order.is_plainly_before(moment, position, memory);
-                    let apart = distance(earlier, &event);
-                    let conflict = (earlier.writes || event.writes)
-                        && earlier.atomic.min(event.atomic).is_none_or(|scope| scope < apart);
-                    if conflict && !ordered {
+                    if relation.conflicts && !ordered {
+                        let earlier = &events[relation.number as usize - 1];
                         let synchronized = self.order.is_synchronized(moment, position, memory);
-                        if !synchronized
-                            || (apart == Scope::Device && earlier.writes && !(earlier.coherent && event.coherent))
-                        {
-                            let race = Race {
-                                earlier,
-                                other,
-                                event,
-                                lane,
-                                memory,
-                                synchronized,
-                                changed: landing.changed.contains(lane),
-                            };
+                        let hidden =
+                            earlier.group != event.group && earlier.writes && !(earlier.coherent && event.coherent);
+                        if !synchronized || hidden {
+                            let changed = landing.changed.contains(lane);
+                            let race = Race { earlier, other, event, lane, memory, synchronized, changed };
                             race.report(step, self.arrangement, &mut self.findings);
                         }
                     }
-                    let alike = (earlier.writes, earlier.atomic) == (event.writes, event.atomic);
-                    if (event.writes && event.atomic.is_none()) || (alike && ordered) {
+                    if relation.replaces[usize::from(ordered)] {
                         (*record, spare) = (0, (slot, u8::MAX));
-                    } else {
-                        let worth = if alike { 8 - apart as u8 } else { 1 + u8::from(!earlier.writes) };
-                        spare = if worth >= spare.1 { (slot, worth) } else { spare };
+                    } else if relation.cheapness >= spare.1 {
+                        spare = (slot, relation.cheapness);
                     }
                 }
                 records[spare.0] = number << LANE_BITS | lane as u32;
             }
+        }
+    }
+}
+
+/// How an access stands to an earlier event, whatever the lanes.
+#[derive(Clone, Copy, Default)]
+struct Relation {
+    number: u32,
+    /// The earlier event, in its subgroup's first lane.
+    first: Moment,
+    conflicts: bool,
+    /// Whether the access makes the event's record needless: if they are unordered, and if they are ordered.
+    replaces: [bool; 2],
+    /// How little would be lost with the record.
+    cheapness: u8,
+}
+
+impl Relation {
+    fn new(events: &[Event<'_>], number: u32, event: &Event<'_>, width: usize) -> Self {
+        let earlier = &events[number as usize - 1];
+        let (apart, overwrites) = (distance(earlier, event), event.writes && event.atomic.is_none());
+        let alike = (earlier.writes, earlier.atomic) == (event.writes, event.atomic);
+        Self {
+            number,
+            first: Moment { group: earlier.group, position: usize::from(earlier.subgroup) * width, time: earlier.time },
+            conflicts: (earlier.writes || event.writes)
+                && earlier.atomic.min(event.atomic).is_none_or(|scope| scope < apart),
+            replaces: [overwrites, overwrites || alike],
+            cheapness: if alike { 8 - apart as u8 } else { 1 + u8::from(!earlier.writes) },
         }
     }
 }
@@ -247,9 +268,16 @@ impl Race<'_, '_> {
             _ if self.earlier.atomic.and(self.event.atomic).is_some() => {
                 "give the atomics a scope that holds both invocations"
             }
+            _ if self.event.writes
+                && std::ptr::eq(self.earlier.statement, self.event.statement)
+                && apart != Scope::Device =>
+            {
+                "give each invocation a place of its own, let only one write, or use atomics"
+            }
             (SHARED, _) => "put `barrier()` between the two, or use atomics",
             (_, Scope::Device) => {
-                "use atomics or two dispatches; or a `coherent` buffer and an atomic flag, with `memoryBarrierBuffer()` on both sides"
+                "use atomics or two dispatches; or a `coherent` buffer and an atomic flag, with a release (`memoryBarrierBuffer()`) \
+                before setting it and an acquire (the same) after seeing it"
             }
             _ => {
                 "put `memoryBarrierBuffer(); barrier();` between the two, or use atomics. `barrier()` alone orders only shared memory"
@@ -293,14 +321,15 @@ impl<'p> Observer<'p> for Races<'p> {
             coherent: ordering.is_shared_live() || (ordering.non_private && ordering.scope == Scope::Invocation),
         };
         for (memory, lanes) in [(SHARED, shared), (BUFFER, landing.hit.without(shared))] {
-            for lane in lanes.filter(|_| atomic.is_some() && self.synchronizes) {
+            for lane in if atomic.is_some() && self.synchronizes { lanes } else { Lanes::NONE } {
                 let position = step.subgroup * self.arrangement.lanes as usize + lane;
                 let succeeded = writes && (atomic != Some(AtomicOp::CompareExchange) || landing.changed.contains(lane));
                 self.order.atomic(position, landing.addresses[lane], memory, succeeded);
                 self.order.acquire(position, ordering);
             }
-            let watched = |lane| self.histories[memory].shadow.covers(landing.addresses[lane]);
-            if lanes.any_lane(watched) {
+            // A view lies in a written range either whole or not at all, so one lane speaks for a plain variable.
+            let sample = if address.base_value().is_none() { Lanes(lanes.0 & lanes.0.wrapping_neg()) } else { lanes };
+            if sample.any_lane(|lane| self.histories[memory].shadow.covers(landing.addresses[lane])) {
                 self.access(step, landing, lanes, memory, event);
             }
         }

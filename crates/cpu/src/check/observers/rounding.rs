@@ -20,13 +20,15 @@ pub(in crate::check) enum Leeway {
     Exact,
     /// A float, or its bits, within this much of the exact result. For an integer that hangs on rounding, infinite.
     Within(f32),
+    /// The same, in memory at a place that a ticket chose. Rounded values in another order cannot be matched up.
+    Placed(f32),
     /// Derived from what an atomic counter happened to hold.
     Ticket,
 }
 
 impl Leeway {
     pub fn bound(self) -> f64 {
-        if let Self::Within(bound) = self { bound.into() } else { 0.0 }
+        if let Self::Within(bound) | Self::Placed(bound) = self { bound.into() } else { 0.0 }
     }
 
     fn of(bound: f64) -> Self {
@@ -94,6 +96,11 @@ impl Rounding {
             // The bits of a float are compared to see whether it has changed.
             Op::Eq | Op::Ne if widest.bound().is_finite() => Leeway::Exact,
             _ if !from.is_float() => Leeway::of(if widest == Leeway::Exact { 0.0 } else { f64::INFINITY }),
+            Op::FAdd | Op::FSub => Leeway::of(leeway(0).bound() + leeway(1).bound() + own),
+            Op::FMul => {
+                let [a, b] = [0, 1].map(|place| (from.decode(bits(place)).abs().min(f64::MAX), leeway(place).bound()));
+                Leeway::of(a.0 * b.1 + b.0 * a.1 + a.1 * b.1 + own)
+            }
             _ => {
                 // Moves each operand to both ends of its range, and sees what the result does.
                 let result = if to.is_float() { Type::F64 } else { to };
@@ -158,6 +165,11 @@ impl<'p> Observer<'p> for Rounding {
     }
 
     fn computed(&mut self, step: &Step<'_, 'p>) {
+        let Statement { operands, results, .. } = step.statement;
+        let rounds = results.iter().chain(operands).any(|&value| step.program.ty(value).is_float());
+        if !rounds && operands.iter().all(|&operand| self.registers.is_plain(step, operand)) {
+            return results.iter().for_each(|&result| self.registers.clear(step, result));
+        }
         for lane in step.active {
             let leeway = match step.statement.kind {
                 Kind::Compute { op, .. } => self.compute(op, step, lane),
@@ -171,12 +183,16 @@ impl<'p> Observer<'p> for Rounding {
     fn accessed(&mut self, step: &Step<'_, 'p>, landing: &Landing) {
         let (statement, size, ty) =
             (step.statement, step.scalar_bytes(), step.program.ty(step.statement.accessed()[0]));
+        if !landing.hit.any_lane(|lane| self.memory.covers(landing.addresses[lane])) {
+            return statement.results.iter().for_each(|&result| self.registers.clear(step, result));
+        }
         let update = if let Kind::Atomic(AtomicOp::Update(op), ..) = statement.kind { Some(op) } else { None };
         for (lane, place) in
             landing.hit.flat_map(|lane| (0..statement.accessed().len()).map(move |place| (lane, place)))
         {
             let at = landing.addresses[lane] + place * size;
             let held = self.memory.granules(at, size).fold(Leeway::Exact, |held, granule| held.max(granule[0].0));
+            let held = if let Leeway::Placed(bound) = held { Leeway::Within(bound) } else { held };
             if let Some(&result) = statement.results.get(place) {
                 self.registers.set(
                     step,
@@ -202,8 +218,7 @@ impl<'p> Observer<'p> for Rounding {
                 {
                     continue;
                 }
-                // Rounded values in another order cannot be matched up.
-                None if drawn && given != Leeway::Exact => Leeway::Ticket,
+                None if drawn && given.bound() > 0.0 => Leeway::Placed(given.bound() as f32),
                 None => given,
             };
             self.memory.fill(at, size, (leeway, self.numbers[&std::ptr::from_ref(statement)]));

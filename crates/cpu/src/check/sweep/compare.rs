@@ -96,7 +96,7 @@ pub(super) fn compare<'p>(sweep: &Sweep<'p>, variation: Variation, runs: [&Expla
             let difference =
                 Difference { address: range.start + start, ty, values, writers: about.map(|(_, writer)| writer) };
             count += 1;
-            if about.iter().any(|(leeway, _)| *leeway == Leeway::Ticket) {
+            if about.iter().any(|(leeway, _)| matches!(leeway, Leeway::Ticket | Leeway::Placed(_))) {
                 first_drawn.get_or_insert(difference);
             } else {
                 // The hashes cancel if both runs hold the same values in other places.
@@ -138,9 +138,8 @@ fn describe(sweep: &Sweep<'_>, variation: Variation, difference: &Difference<'_>
             "Vulkan runs workgroups in any order: use atomics that commute, or another dispatch",
         ),
         Variation::Size(_) => Finding::error(FindingKind::SubgroupDependent, message, super::SIZE_HELP),
-        Variation::Remapped | Variation::Sparse => {
-            Finding::error(FindingKind::SubgroupDependent, message, super::MAPPING_HELP)
-        }
+        Variation::Sparse => Finding::error(FindingKind::SubgroupDependent, message, super::SPARSE_HELP),
+        Variation::Remapped => Finding::error(FindingKind::SubgroupDependent, message, super::MAPPING_HELP),
     };
     for (writer, value) in difference.writers.into_iter().zip([usual, other]) {
         finding = writer

@@ -8,7 +8,7 @@ mod variation;
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Instant;
 
 pub(super) use compare::{Explained, element};
@@ -18,14 +18,17 @@ use lanecraft_ir::passes::Reads;
 pub(super) use variation::Variation;
 
 use super::observers::{Barriers, Bounds, Endless, Races, Rounding, Undefined, writers};
+use super::shadow::ShadowMemory;
 use crate::dispatch::{Schedule, with_timeout};
 use crate::interpreter::{Arrangement, Interpreter, Observer};
 use crate::memory::Tables;
 use crate::worker::Worker;
-use crate::{Finding, FindingKind, Kernel, Progress, pool};
+use crate::{Finding, FindingKind, Kernel, Progress, Site, pool};
 
 const SIZE_HELP: &str = "use `gl_SubgroupSize`, `gl_NumSubgroups` and whole ballots; if the pipeline fixes its size, give that as `--subgroup-size`";
 const MAPPING_HELP: &str = "Vulkan does not say which invocations form a subgroup: index by `gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID`";
+
+const SPARSE_HELP: &str = "without full subgroups, a workgroup may have more subgroups than its size divided by theirs";
 
 /// Runs go side by side only while their copies and shadows fit in this.
 const SHARED_BUDGET: usize = 256 << 20;
@@ -43,6 +46,7 @@ pub(super) struct Sweep<'p> {
     /// The workgroups of all runs, and how many have been run.
     pub total: u64,
     pub done: AtomicU64,
+    pub explained: OnceLock<Option<Explained<'p>>>,
 }
 
 /// What one run found, and whether it got to its end.
@@ -90,9 +94,9 @@ impl<'p> Sweep<'p> {
     pub fn check(&self, variation: Variation, tables: &Tables<'_>, written: &[Range<usize>]) -> Run {
         let (arrangement, schedule) = (variation.arrangement(&self.kernel.program, self.usual), self.schedule.fresh());
         let worker = Worker::new(self.kernel, tables, &schedule);
-        let watchers = (Barriers::default(), Endless::new(tables.spans.iter().map(|span| span.len()).sum()));
+        let watchers = (Barriers::default(), Endless::new(&worker));
         let accesses = (Bounds::default(), Races::new(&worker, &arrangement, written));
-        let observers = (Undefined::new(&worker, arrangement.lanes as usize, self.reads), (accesses, watchers));
+        let observers = (Undefined::new(&worker, &arrangement, self.reads), (accesses, watchers));
         let ((undefined, ((bounds, races), (barriers, endless))), mut run) =
             self.observe(variation, &arrangement, worker, observers);
         // A fault is reported at its cause: a read that races may well come too early, and a bad index goes anywhere.
@@ -112,13 +116,23 @@ impl<'p> Sweep<'p> {
             .filter(|finding| finding.kind != FindingKind::Uninitialized || !raced(finding));
         let misses =
             bounds.findings.list.into_iter().filter(|finding| !undefined.misaddressed.contains(&finding.sites[0].word));
-        let others: Vec<_> = misses.chain(values).chain(endless.finding).collect();
-        run.findings.extend(barriers.finding.into_iter().chain(races.findings.list).chain(others));
+        let faulty = |site: &Site| {
+            races
+                .findings
+                .list
+                .iter()
+                .filter(|race| race.is_error)
+                .flat_map(|race| &race.sites)
+                .any(|other| other.is_beside(site))
+        };
+        let races = races.findings.list.iter().filter(|race| race.is_error || !race.sites.iter().any(faulty)).cloned();
+        // What stopped the run comes last, since it may be an effect of the others.
+        run.findings.splice(..0, races.chain(misses).chain(values).chain(barriers.finding).chain(endless.finding));
         run
     }
 
     /// Runs on copies of the buffers, and notes who wrote what with how much leeway.
-    pub fn explain(&self, variation: Variation) -> Option<Explained<'p>> {
+    fn explain(&self, variation: Variation) -> Option<Explained<'p>> {
         let (program, mut copies) = (&self.kernel.program, self.initial.copies());
         let written: Vec<_> = copies.iter().map(Copy::range).collect();
         let (tables, schedule) = (self.initial.redirect(self.tables, &mut copies), self.schedule.fresh());
@@ -127,6 +141,11 @@ impl<'p> Sweep<'p> {
         let rounding = Rounding::new(&worker, arrangement.lanes as usize, &written);
         let (rounding, run) = self.observe(variation, &arrangement, worker, rounding);
         run.finished.then_some(Explained { copies, shadow: rounding.memory, writers: writers(program) })
+    }
+
+    /// The first run, explained.
+    pub fn explained(&self) -> Option<&Explained<'p>> {
+        self.explained.get_or_init(|| self.explain(Variation::Size(self.usual))).as_ref()
     }
 
     /// What the other runs show. With `compares`, their results are held against those now in the buffers.
@@ -140,7 +159,11 @@ impl<'p> Sweep<'p> {
                 let mut copies = self.initial.copies();
                 let written: Vec<_> = copies.iter().map(Copy::range).collect();
                 let run = self.check(variation, &self.initial.redirect(self.tables, &mut copies), &written);
-                let differs = compares && run.finished && !copies.iter().map(Copy::bytes).eq(&expected);
+                // The first run's leeway mostly explains a difference by itself, which spares explaining this one.
+                let differs = compares && run.finished && !copies.iter().map(Copy::bytes).eq(&expected) && {
+                    let other = Explained { copies, shadow: ShadowMemory::new([], [1; 3]), writers: Vec::new() };
+                    self.explained().is_some_and(|usual| compare::compare(self, variation, [usual, &other]).is_some())
+                };
                 outcomes.lock().unwrap_or_else(PoisonError::into_inner).push((place, run, differs));
             }
         };
@@ -173,7 +196,7 @@ impl<'p> Sweep<'p> {
                     .map(|finding| self.under(variation, finding)),
             );
         }
-        let Some(usual) = suspects.first().and_then(|_| self.explain(Variation::Size(self.usual))) else {
+        let Some(usual) = suspects.first().and_then(|_| self.explained()) else {
             return findings;
         };
         for variation in suspects {
@@ -182,7 +205,7 @@ impl<'p> Sweep<'p> {
                 break;
             }
             let difference =
-                self.explain(variation).and_then(|other| compare::compare(self, variation, [&usual, &other]));
+                self.explain(variation).and_then(|other| compare::compare(self, variation, [usual, &other]));
             findings
                 .extend(difference.map(|finding| Finding { subgroup_sizes: self.sizes(variation, true), ..finding }));
         }
@@ -203,11 +226,15 @@ impl<'p> Sweep<'p> {
         if variation.changes_order() || !finding.is_error {
             return finding;
         }
-        let help = if matches!(variation, Variation::Size(_)) { SIZE_HELP } else { MAPPING_HELP };
+        let help = match variation {
+            Variation::Size(_) => SIZE_HELP,
+            Variation::Remapped => MAPPING_HELP,
+            _ => SPARSE_HELP,
+        };
         Finding {
             kind: FindingKind::SubgroupDependent,
             message: format!("{}: {}", variation.describe(), finding.message),
-            help,
+            help: [finding.help, vec![help]].concat(),
             ..finding
         }
     }
