@@ -21,13 +21,13 @@ from kernel_peers import NumPyPeer, Peer, TorchPeer
 HERE = Path(__file__).resolve().parent
 
 
-def time_lanecraft(case: Case, options: argparse.Namespace, folder: Path) -> float | None:
+def time_lanecraft(case: Case, options: argparse.Namespace, runs: int, folder: Path) -> float | None:
     """The median in milliseconds, if the command succeeds and its result is right."""
     files = [folder / f"{number}.npy" for number in range(len(case.inputs) + 1)]
     for path, array in zip(files, case.inputs, strict=False):
         np.save(path, array)
     files[-1].unlink(missing_ok=True)
-    timing = ["--device", options.device, "--bench", "--runs", str(options.runs), "--format", "json"]
+    timing = ["--device", options.device, "--bench", "--runs", str(runs), "--format", "json"]
     command = [options.lanecraft, "kernel", case.kernel, *files, *case.options, *timing]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
@@ -38,12 +38,13 @@ def time_lanecraft(case: Case, options: argparse.Namespace, folder: Path) -> flo
 
 def race(case: Case, peer: Peer, options: argparse.Namespace, folder: Path) -> float | None:
     """Prints a row, and gives how many times faster than the peer lanecraft is."""
-    ours = time_lanecraft(case, options, folder)
-    theirs, result = peer.time(case, options.runs)
+    runs = options.runs or (min(max(2**31 // case.bytes_moved(), 7), 1000) if options.device == "cpu" else 100)
+    ours = time_lanecraft(case, options, runs, folder)
+    theirs, result = peer.time(case, runs)
     if ours is None or not case.accepts(result, by_peer=True):
         print(f"| {case.name} | wrong result from {'lanecraft' if ours is None else peer.name} |", flush=True)
         return None
-    copy = peer.time_copy(case.bytes_moved(), options.runs)
+    copy = peer.time_copy(case.bytes_moved(), runs)
     cells = [case.name, f"{ours:.4f}", f"{theirs:.4f}", f"{theirs / ours:.2f}x", f"{copy:.4f}", f"{copy / ours:.0%}"]
     print(f"| {' | '.join(cells)} |", flush=True)
     return theirs / ours
@@ -54,12 +55,11 @@ def main() -> int:
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of {', '.join(SUITES)}; all by default")
     parser.add_argument("--device", default="cpu", help="cpu, or the GPU that PyTorch uses: gpu or vulkan:N")
     parser.add_argument("--lanecraft", type=Path, default=HERE.parent / "target/release/lanecraft")
-    parser.add_argument("--runs", type=int, help="timed runs of each; 7 on the CPU and 100 on a GPU by default")
+    parser.add_argument("--runs", type=int, help="timed runs of each; by default 7 to 1000 by size, or 100 on a GPU")
     parser.add_argument("--only", default="", metavar="TEXT", help="run the cases whose name has this text")
     options = parser.parse_args()
     if unknown := set(options.suites) - set(SUITES):
         parser.error(f"there is no suite {', '.join(sorted(unknown))}")
-    options.runs = options.runs or (7 if options.device == "cpu" else 100)
     peer: Peer = NumPyPeer() if options.device == "cpu" else TorchPeer()
     print(f"lanecraft on {options.device} beside {peer.describe()}, with {os.cpu_count()} CPU cores; times in ms")
 

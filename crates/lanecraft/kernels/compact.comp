@@ -40,8 +40,6 @@ layout(binding = 3) readonly buffer Ends { uvec2 tile_ends[]; };
 
 const uint BLOCK = WORKGROUP_SIZE * ROUNDS;
 const uint TILE = BLOCK * BLOCKS;
-// Loading values along with their flags hides a GPU's latency. Loading them only when needed spares a CPU's memory.
-const bool EAGER = ROUNDS > 1;
 
 // Stores the block's kept values from `place` on, and gives the place after them.
 uint compact_block(uint block_start, bool whole, uint place) {
@@ -54,7 +52,8 @@ uint compact_block(uint block_start, bool whole, uint place) {
         keeps[round] = false;
         if (whole || index < count) {
             keeps[round] = load_element(index) != 0;
-            if (EAGER) held[round] = HELD_VALUE(values[index]);
+            // Loading only the kept values would save bandwidth, but lose more in latency.
+            held[round] = HELD_VALUE(values[index]);
         }
         share += uint(keeps[round]);
     }
@@ -66,7 +65,6 @@ uint compact_block(uint block_start, bool whole, uint place) {
         uint next = place + subgroupBallotBitCount(votes);
         if (next > place && next <= room) {
             uint own_place = place + subgroupBallotExclusiveBitCount(votes);
-            if (!EAGER && (whole || start < count)) held[round] = HELD_VALUE(values[start]);
             if (keeps[round]) kept_values[own_place] = VALUE(held[round]);
         }
         place = next;

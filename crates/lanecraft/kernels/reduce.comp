@@ -6,6 +6,7 @@
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_memory_scope_semantics : require
+#extension GL_KHR_shader_subgroup_vote : require
 #include "include/lanes.glsl"
 #include "include/input.glsl"
 #include "include/result.glsl"
@@ -23,6 +24,9 @@ layout(constant_id = 6) const uint ALL_COLUMNS = 1;
 // The number of steps if it is to be a constant, or else 0. A CPU then needs no gathers for short rows.
 layout(constant_id = 7) const uint ALL_STEPS = 0;
 layout(constant_id = 8) const bool SPLIT = false;
+// Passes over so many blocks at a time if they hold no new best, as is usual in a long row. Anything but 0 needs
+// one row a workgroup, one column and VECTOR 1.
+layout(constant_id = 9) const uint SKIM = 0;
 
 layout(push_constant) uniform Arguments {
     uint rows;
@@ -64,6 +68,23 @@ uint column_of(uint strip) { return first_column + strip * STRIP_COLUMNS; }
 
 bool has_column(uint strip) { return has_row && (ALL_COLUMNS != 0 || column_of(strip) < columns); }
 
+#if FINDS_INDEX
+// The best key in the subgroup's earlier blocks.
+Key record = WORST_KEY;
+
+// Whether the SKIM blocks from element `first` on hold a better one.
+bool breaks_record(uint first) {
+    Extremes seen = extremes_of(load_element(first + member));
+    for (uint u = 1; u < SKIM * UNROLL; u++) seen = widened(seen, load_element(first + u * TEAM + member));
+    Key best = best_key(seen, FINDS_LEAST);
+    if (!subgroupAny(best > record)) return false;
+    record = subgroupMax(best);
+    return true;
+}
+#else
+bool breaks_record(uint first) { return true; }
+#endif
+
 // Folds in this member's next UNROLL vectors from number `done` on, of `count` that lie `stride` apart.
 void fold_block(uint strip, uint first, uint stride, uint done, uint count, uint first_index, bool whole) {
     Bits4 vectors[UNROLL];
@@ -94,10 +115,13 @@ void fold_strips(uint first, uint stride, uint done, uint count, uint first_inde
 }
 
 void fold_vectors(uint first, uint stride, uint count, uint first_index) {
+    const uint BLOCK = UNROLL * TEAM;
     uint done = 0;
-    for (; done + UNROLL * TEAM <= count; done += UNROLL * TEAM) {
-        fold_strips(first, stride, done, count, first_index, true);
+    for (; SKIM > 0 && done + SKIM * BLOCK <= count; done += SKIM * BLOCK) {
+        if (!breaks_record(first + done)) continue;
+        for (uint block = 0; block < SKIM; block++) fold_block(0, first, 1, done + block * BLOCK, count, 0, true);
     }
+    for (; done + BLOCK <= count; done += BLOCK) fold_strips(first, stride, done, count, first_index, true);
     if (done < count) fold_strips(first, stride, done, count, first_index, false);
 }
 

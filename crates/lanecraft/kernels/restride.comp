@@ -83,6 +83,12 @@ void write_tile(uint tile) {
 // Writes a byte an invocation, from byte `start` of the output on.
 void write_bytes(uint start) {
     uint position = start + gl_LocalInvocationID.x, first = 4 * first_word + SKEW;
+    if (TO >= WORKGROUP_SIZE && start % TO + WORKGROUP_SIZE <= KEPT) {
+        // All of them lie within what one record keeps.
+        uint source = first + start / TO * FROM + start % TO + gl_LocalInvocationID.x;
+        output_bytes[position] = uint8_t(uint(input_bytes[source]));
+        return;
+    }
     if (position >= output_size) return;
     uint byte = 0;
     if (TO < WORKGROUP_SIZE) {

@@ -22,7 +22,8 @@ pub struct Args {
     #[arg(long, global = true)]
     bench: bool,
     /// Timed runs [default: as many as fit in a second, and at least 5]
-    #[arg(long, global = true, value_name = "N", requires = "bench", value_parser = clap::value_parser!(u32).range(1..))]
+    #[arg(long, global = true, value_name = "N", requires = "bench")]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     runs: Option<u32>,
     /// How to print timings and errors
     #[arg(long, global = true, value_enum, default_value_t = Format::Text)]

@@ -41,4 +41,27 @@ Bits element_of(Key key, bool least) {
 }
 #endif
 
+// The best of some elements is one of their extremes as integers, which are cheaper to keep than a float's key.
+struct Extremes {
+    Bits low, high;
+    SignedBits signed_low, signed_high;
+};
+
+Extremes extremes_of(Bits element) {
+    return Extremes(element, element, sign_extended(element), sign_extended(element));
+}
+
+Extremes widened(Extremes seen, Bits element) {
+    SignedBits value = sign_extended(element);
+    Bits low = min(seen.low, element), high = max(seen.high, element);
+    return Extremes(low, high, min(seen.signed_low, value), max(seen.signed_high, value));
+}
+
+Key best_key(Extremes seen, bool least) {
+    if (ELEMENT_KIND == UNSIGNED) return key_of(least ? seen.low : seen.high, least, false);
+    if (ELEMENT_KIND == SIGNED) return key_of(Bits(least ? seen.signed_low : seen.signed_high), least, false);
+    Key either_end = max(key_of(seen.low, least, false), key_of(seen.high, least, false));
+    return max(either_end, key_of(Bits(seen.signed_high), least, false));
+}
+
 #endif

@@ -30,7 +30,7 @@ pub(super) fn prepare(library: &Arc<Library>, values: &Array, flags: &Array) -> 
         return Err(KernelError::FlagsShape { values: values.shape().to_vec(), flags: flags.shape().to_vec() }.into());
     }
     let (size, vector) = (library.workgroup_size(), library.vector());
-    let (rounds, blocks) = if library.tuning == Tuning::Cpu { (1, 128) } else { (16, 1) };
+    let (rounds, blocks) = if library.tuning == Tuning::Cpu { (4, 32) } else { (16, 1) };
     let (tile, widest) = (size * rounds * blocks, values.element_size().max(flags.element_size()));
     let each = whole_units((library.binding_bytes - BINDING_ALIGNMENT) / widest, tile);
     let pieces: Vec<_> = pieces(values.count(), each).collect();

@@ -1,7 +1,7 @@
 //! Every kernel against a plain reference, over seeded random shapes, types, values, devices and subgroup sizes.
 //!
 //! `LANECRAFT_TEST_ROUNDS=N` runs N times as many cases, and `LANECRAFT_TEST_DEVICE` runs them all on one device.
-#![allow(clippy::unwrap_used, clippy::panic)]
+#![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout)]
 
 mod compact;
 mod data;
@@ -35,7 +35,7 @@ struct Case(String);
 impl Drop for Case {
     fn drop(&mut self) {
         if std::thread::panicking() {
-            eprintln!("in {}", self.0);
+            println!("in {}", self.0);
         }
     }
 }

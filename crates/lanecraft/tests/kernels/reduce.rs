@@ -78,6 +78,16 @@ fn indices_are_of_the_first_best_or_the_first_nan() {
     check_random(24, &[Reduction::Argmax, Reduction::Argmin], Data::for_comparing);
 }
 
+/// Long rows take paths of their own, which few random shapes reach.
+#[test]
+fn indices_are_right_in_long_rows() {
+    for_each_case(16, |kernels, rng| {
+        let (shape, scalar) = ([2, rng.u64(4096..40_000)], any_type(rng));
+        let reduction = if rng.bool() { Reduction::Argmax } else { Reduction::Argmin };
+        check(kernels, reduction, &Data::for_comparing(rng, scalar, 2 * shape[1]), &shape, Some(1));
+    });
+}
+
 #[test]
 fn extremes_are_exact_and_nan_spreads() {
     check_random(16, &[Reduction::Max, Reduction::Min], Data::for_comparing);

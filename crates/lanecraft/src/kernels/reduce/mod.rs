@@ -113,7 +113,7 @@ fn launches(
     output: &Array,
     whole: Extent,
 ) -> Result<Vec<Step>> {
-    let tiling = Tiling::choose(library, whole, input.element_size());
+    let tiling = Tiling::choose(library, reduction, whole, input.element_size());
     let (block, part_steps) = block_and_part(whole, &tiling, input.element_size(), library.binding_bytes);
     let parts = whole.steps.div_ceil(part_steps);
     let variant = Variant::new("reduce.comp", tiling.workgroup_size)
@@ -126,6 +126,7 @@ fn launches(
         .constant("UNROLL", tiling.unroll)
         .constant("ALL_COLUMNS", if tiling.columns() == whole.columns { whole.columns } else { 0 })
         .constant("ALL_STEPS", if tiling.fixes_steps && parts == 1 { whole.steps } else { 0 })
+        .constant("SKIM", tiling.skim)
         .constant("SPLIT", parts > 1);
     let pipeline = library.pipeline(variant)?;
 

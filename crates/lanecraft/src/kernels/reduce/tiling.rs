@@ -1,6 +1,6 @@
 //! Chooses how workgroups share a reduction, from its shape.
 
-use super::Extent;
+use super::{Extent, Reduction};
 use crate::kernels::Tuning;
 use crate::kernels::library::Library;
 
@@ -10,6 +10,8 @@ const MOST_STEPS_IN_LANE: u64 = 4096;
 /// Enough workgroups to share among many cores, each long enough to be worth handing out.
 const CPU_GROUPS: u64 = 64;
 const CPU_LEAST_BLOCKS: u64 = 128;
+/// In a shorter row, too many blocks hold a new best.
+const CPU_LEAST_SKIMMED: u64 = 4096;
 /// A tile's folds still fit the first-level cache.
 const CPU_STRIPS: u64 = 64;
 
@@ -29,6 +31,7 @@ pub(super) struct Tiling {
     pub abreast: u64,
     pub strips: u64,
     pub unroll: u64,
+    pub skim: u64,
     pub part_steps: u64,
     /// Whether to compile for this number of steps alone.
     pub fixes_steps: bool,
@@ -37,7 +40,7 @@ pub(super) struct Tiling {
 }
 
 impl Tiling {
-    pub fn choose(library: &Library, extent: Extent, element_size: u64) -> Self {
+    pub fn choose(library: &Library, reduction: Reduction, extent: Extent, element_size: u64) -> Self {
         let along = extent.columns == 1;
         let fits_vector = if along { extent.steps >= 4 } else { extent.columns.is_multiple_of(4) };
         let plain = Self {
@@ -48,11 +51,12 @@ impl Tiling {
             strips: 1,
             unroll: 4,
             part_steps: extent.steps,
+            skim: 0,
             fixes_steps: false,
             along,
         };
         match library.tuning {
-            Tuning::Cpu => plain.for_cpu(extent),
+            Tuning::Cpu => plain.for_cpu(extent, matches!(reduction, Reduction::Argmax | Reduction::Argmin)),
             Tuning::Gpu => plain.for_gpu(extent, element_size),
         }
     }
@@ -72,7 +76,7 @@ impl Tiling {
     }
 
     /// Lanes lie on adjacent elements, unless a row is too short to be worth merging them.
-    fn for_cpu(self, extent: Extent) -> Self {
+    fn for_cpu(self, extent: Extent, finds_index: bool) -> Self {
         let (lanes, Extent { steps, columns, .. }) = (self.workgroup_size, extent);
         let team = lanes / columns.min(lanes);
         // Merging costs more through shared memory than within a subgroup.
@@ -80,9 +84,11 @@ impl Tiling {
         let tiling = if columns > lanes {
             Self { abreast: lanes, strips: CPU_STRIPS, ..self }
         } else if steps < least_steps {
-            // Each lane of a single column streams through a row of its own, and more of those would spill.
+            // Each lane then reads a row of its own, and with twice the lanes their values spill.
             let workgroup_size = if self.along { lanes / 2 } else { lanes };
             Self { workgroup_size, abreast: columns, fixes_steps: true, ..self }
+        } else if finds_index && self.along && steps >= CPU_LEAST_SKIMMED {
+            Self { team, skim: 4, ..self }
         } else {
             Self { abreast: columns, team, ..self }
         };
@@ -110,12 +116,8 @@ impl Tiling {
         let slots = |it: &Self| it.tiles(extent.rows, extent.columns) * loads.div_ceil(it.team);
         let widths = (GPU_LEAST_ABREAST.ilog2()..=self.workgroup_size.ilog2()).map(|bits| 1 << bits);
         let widths = widths.filter(|&width| width < across).chain([across.min(self.workgroup_size)]);
-        let tiling = widths.map(with_abreast).reduce(
-            |best, wider| {
-                if slots(&wider) * 8 < slots(&best) * 7 { wider } else { best }
-            },
-        );
-        let tiling = tiling.unwrap_or(self);
+        let better = |best: Self, wider: Self| if slots(&wider) * 8 < slots(&best) * 7 { wider } else { best };
+        let tiling = widths.map(with_abreast).reduce(better).unwrap_or(self);
 
         let load_bytes = self.vector * element_size;
         let unroll =
@@ -131,7 +133,7 @@ impl Tiling {
 
     /// Splits the axis to make about `groups` workgroups, each with at least `least_blocks` unrolled blocks of loads.
     fn split(self, extent: Extent, groups: u64, least_blocks: u64) -> Self {
-        let block = self.team * self.unroll * self.steps_in_load();
+        let block = self.team * self.unroll * self.steps_in_load() * self.skim.max(1);
         let parts = (groups / self.tiles(extent.rows, extent.columns)).max(1);
         let part_steps = extent.steps.div_ceil(parts).min(MOST_STEPS_IN_LANE * self.team).max(least_blocks * block);
         Self { part_steps: part_steps.next_multiple_of(block).min(extent.steps), ..self }
