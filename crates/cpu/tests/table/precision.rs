@@ -6,8 +6,10 @@ use lanecraft_ir::{Op, Type};
 
 use crate::{engines, run};
 
+type Reference = fn(f64) -> f64;
+
 /// Each function, its reference, and its bound in units in the last place of an `f32`.
-const FUNCTIONS: [(Op, fn(f64) -> f64, f64); 18] = [
+const FUNCTIONS: [(Op, Reference, f64); 18] = [
     (Op::Exp, f64::exp, 1.5),
     (Op::Exp2, f64::exp2, 1.5),
     (Op::Log, f64::ln, 1.5),

@@ -4,6 +4,15 @@ use lanecraft_report::Diagnostic;
 
 use crate::{CheckOptions, Job, Result};
 
+/// The bytes of one buffer that differ.
+struct Difference {
+    /// Its set, binding and descriptor.
+    place: (u32, u32, u32),
+    first: usize,
+    count: usize,
+    contents: [Vec<u8>; 2],
+}
+
 impl Job {
     /// Says where each buffer that the shader writes first differs from `other`'s, after both have run.
     ///
@@ -17,7 +26,7 @@ impl Job {
             let mut offsets =
                 contents[0].iter().zip(&contents[1]).enumerate().filter(|(_, (a, b))| a != b).map(|(offset, _)| offset);
             if let Some(first) = offsets.next() {
-                differences.push((*place, first, 1 + offsets.count(), contents));
+                differences.push(Difference { place: *place, first, count: 1 + offsets.count(), contents });
             }
         }
         if differences.is_empty() {
@@ -27,18 +36,15 @@ impl Job {
         let binding = |(set, binding, _)| {
             unrun.bindings.iter().position(|it| (it.set, it.binding) == (set, binding)).unwrap_or(usize::MAX)
         };
-        let bytes: Vec<_> =
-            differences.iter().map(|&(place, first, ..)| (binding(place), place.2 as usize, first)).collect();
+        let bytes: Vec<_> = differences.iter().map(|it| (binding(it.place), it.place.2 as usize, it.first)).collect();
         let checker = unrun.pipeline.checker(&CheckOptions {
             subgroup_sizes: vec![self.pipeline.subgroup_size()],
             ..CheckOptions::default()
         })?;
         let writers = unrun.pipeline.on_host(&unrun.dispatch(), |lent| checker.writers(lent, &bytes))?;
         let [ours, theirs] = [self, other].map(|job| job.pipeline.device().name());
-        let describe = |(((set, binding, _), first, count, contents), writer): (
-            (_, usize, usize, [Vec<u8>; 2]),
-            Option<lanecraft_cpu::Writer>,
-        )| {
+        let describe = |(difference, writer): (Difference, Option<lanecraft_cpu::Writer>)| {
+            let Difference { place: (set, binding, _), first, count, contents } = difference;
             let (element, [a, b]) = match &writer {
                 Some(writer) => (
                     writer.element.clone(),

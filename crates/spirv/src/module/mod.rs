@@ -13,6 +13,9 @@ use spirv::{Capability, Decoration};
 
 use crate::{Error, ErrorKind, Id, Interface, Result, SpecConstant, Specialization, import, reflect};
 
+/// An id, and the member if it is a structure's.
+type Target = (Id, Option<u32>);
+
 /// A SPIR-V module.
 #[derive(Clone, Debug, Default)]
 pub struct Module {
@@ -22,10 +25,9 @@ pub struct Module {
     /// Embedded source text, by its file's `OpString`.
     sources: FxHashMap<Id, String>,
     entries: Vec<(String, Id)>,
-    /// By id, and by member for a structure.
-    names: FxHashMap<(Id, Option<u32>), String>,
-    /// By id and member: each decoration's number and first operand.
-    decorations: FxHashMap<(Id, Option<u32>), Vec<(u32, u32)>>,
+    names: FxHashMap<Target, String>,
+    /// Each decoration's number and first operand.
+    decorations: FxHashMap<Target, Vec<(u32, u32)>>,
     pub(crate) capabilities: Vec<Capability>,
     /// Each `OpString`, and the name of each extended instruction set.
     pub(crate) strings: FxHashMap<Id, Arc<str>>,

@@ -84,7 +84,7 @@ impl<'p> History<'p> {
         numbers[0] = 0;
         for record in self.shadow.cells() {
             let number = numbers[(*record >> LANE_BITS) as usize];
-            *record = if number == 0 { 0 } else { number << LANE_BITS | *record % (1 << LANE_BITS) };
+            *record = if number == 0 { 0 } else { (number << LANE_BITS) | (*record % (1 << LANE_BITS)) };
         }
         (self.crowded, self.events) = ((4 * kept.len()).clamp(self.crowded, MAX_EVENTS - 2), kept);
         self.latest.clear();

@@ -32,8 +32,12 @@ impl Leeway {
     }
 
     fn of(bound: f64) -> Self {
-        // A bound that is NaN says nothing, so it allows anything.
-        if bound == 0.0 { Self::Exact } else { Self::Within((bound as f32).min(f32::INFINITY).max(f32::MIN_POSITIVE)) }
+        match bound {
+            0.0 => Self::Exact,
+            // It says nothing, so it allows anything.
+            _ if bound.is_nan() => Self::Within(f32::INFINITY),
+            _ => Self::Within((bound as f32).max(f32::MIN_POSITIVE)),
+        }
     }
 
     fn max(self, other: Self) -> Self {
