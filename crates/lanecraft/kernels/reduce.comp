@@ -24,9 +24,8 @@ layout(constant_id = 6) const uint ALL_COLUMNS = 1;
 // The number of steps if it is to be a constant, or else 0. A CPU then needs no gathers for short rows.
 layout(constant_id = 7) const uint ALL_STEPS = 0;
 layout(constant_id = 8) const bool SPLIT = false;
-// Passes over so many blocks at a time if they hold no new best, as is usual in a long row. Anything but 0 needs
-// one row a workgroup, one column and VECTOR 1.
-layout(constant_id = 9) const uint SKIM = 0;
+// Passes over the blocks that hold no new best, as most of a long row's do. Needs one row a workgroup and VECTOR 1.
+layout(constant_id = 9) const bool SKIM = false;
 
 layout(push_constant) uniform Arguments {
     uint rows;
@@ -72,17 +71,16 @@ bool has_column(uint strip) { return has_row && (ALL_COLUMNS != 0 || column_of(s
 // The best key in the subgroup's earlier blocks.
 Key record = WORST_KEY;
 
-// Whether the SKIM blocks from element `first` on hold a better one.
-bool breaks_record(uint first) {
-    Extremes seen = extremes_of(load_element(first + member));
-    for (uint u = 1; u < SKIM * UNROLL; u++) seen = widened(seen, load_element(first + u * TEAM + member));
+bool breaks_record(Bits4 vectors[UNROLL]) {
+    Extremes seen = extremes_of(vectors[0].x);
+    [[unroll]] for (uint u = 1; u < UNROLL; u++) seen = widened(seen, vectors[u].x);
     Key best = best_key(seen, FINDS_LEAST);
     if (!subgroupAny(best > record)) return false;
     record = subgroupMax(best);
     return true;
 }
 #else
-bool breaks_record(uint first) { return true; }
+bool breaks_record(Bits4 vectors[UNROLL]) { return true; }
 #endif
 
 // Folds in this member's next UNROLL vectors from number `done` on, of `count` that lie `stride` apart.
@@ -92,6 +90,9 @@ void fold_block(uint strip, uint first, uint stride, uint done, uint count, uint
         uint number = done + u * TEAM + member;
         vectors[u] = Bits4(0);
         if (whole || number < count) vectors[u] = load_vector(first + number * stride);
+    }
+    if (SKIM && whole) {
+        if (!breaks_record(vectors)) return;
     }
     Fold own[ACROSS];
     [[unroll]] for (uint v = 0; v < ACROSS; v++) own[v] = folds[strip * ACROSS + v];
@@ -115,13 +116,10 @@ void fold_strips(uint first, uint stride, uint done, uint count, uint first_inde
 }
 
 void fold_vectors(uint first, uint stride, uint count, uint first_index) {
-    const uint BLOCK = UNROLL * TEAM;
     uint done = 0;
-    for (; SKIM > 0 && done + SKIM * BLOCK <= count; done += SKIM * BLOCK) {
-        if (!breaks_record(first + done)) continue;
-        for (uint block = 0; block < SKIM; block++) fold_block(0, first, 1, done + block * BLOCK, count, 0, true);
+    for (; done + UNROLL * TEAM <= count; done += UNROLL * TEAM) {
+        fold_strips(first, stride, done, count, first_index, true);
     }
-    for (; done + BLOCK <= count; done += BLOCK) fold_strips(first, stride, done, count, first_index, true);
     if (done < count) fold_strips(first, stride, done, count, first_index, false);
 }
 

@@ -126,7 +126,7 @@ fn launches(
         .constant("UNROLL", tiling.unroll)
         .constant("ALL_COLUMNS", if tiling.columns() == whole.columns { whole.columns } else { 0 })
         .constant("ALL_STEPS", if tiling.fixes_steps && parts == 1 { whole.steps } else { 0 })
-        .constant("SKIM", tiling.skim)
+        .constant("SKIM", tiling.skims)
         .constant("SPLIT", parts > 1);
     let pipeline = library.pipeline(variant)?;
 

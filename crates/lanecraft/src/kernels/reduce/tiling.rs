@@ -31,7 +31,7 @@ pub(super) struct Tiling {
     pub abreast: u64,
     pub strips: u64,
     pub unroll: u64,
-    pub skim: u64,
+    pub skims: bool,
     pub part_steps: u64,
     /// Whether to compile for this number of steps alone.
     pub fixes_steps: bool,
@@ -51,7 +51,7 @@ impl Tiling {
             strips: 1,
             unroll: 4,
             part_steps: extent.steps,
-            skim: 0,
+            skims: false,
             fixes_steps: false,
             along,
         };
@@ -88,7 +88,7 @@ impl Tiling {
             let workgroup_size = if self.along { lanes / 2 } else { lanes };
             Self { workgroup_size, abreast: columns, fixes_steps: true, ..self }
         } else if finds_index && self.along && steps >= CPU_LEAST_SKIMMED {
-            Self { team, skim: 4, ..self }
+            Self { team, unroll: 8, skims: true, ..self }
         } else {
             Self { abreast: columns, team, ..self }
         };
@@ -133,7 +133,7 @@ impl Tiling {
 
     /// Splits the axis to make about `groups` workgroups, each with at least `least_blocks` unrolled blocks of loads.
     fn split(self, extent: Extent, groups: u64, least_blocks: u64) -> Self {
-        let block = self.team * self.unroll * self.steps_in_load() * self.skim.max(1);
+        let block = self.team * self.unroll * self.steps_in_load();
         let parts = (groups / self.tiles(extent.rows, extent.columns)).max(1);
         let part_steps = extent.steps.div_ceil(parts).min(MOST_STEPS_IN_LANE * self.team).max(least_blocks * block);
         Self { part_steps: part_steps.next_multiple_of(block).min(extent.steps), ..self }
