@@ -41,7 +41,7 @@ impl<T: Copy + Default> ShadowMemory<T> {
     }
 
     /// The granules of some bytes; none if they lie in no range.
-    #[inline]
+    #[inline(always)]
     pub fn granules(&mut self, address: usize, bytes: usize) -> std::slice::ChunksMut<'_, T> {
         let place =
             if self.areas.len() == 1 { 0 } else { self.areas.partition_point(|area| area.range.end <= address) };

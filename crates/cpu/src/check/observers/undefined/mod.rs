@@ -259,6 +259,11 @@ impl<'p> Undefined<'p> {
         }
     }
 
+    #[inline]
+    fn is_flawless(&mut self, address: usize, bytes: usize) -> bool {
+        self.scratch.granules(address, bytes).all(|granule| granule[0].0 == Flaw::None)
+    }
+
     /// Shared and private memory pass marks on.
     fn access_scratch(&mut self, step: &Step<'_, '_>, lane: usize, address: usize) {
         let (statement, size, ty) =
@@ -326,13 +331,17 @@ impl<'p> Observer<'p> for Undefined<'p> {
         };
         let bytes = step.scalar_bytes() * statement.accessed().len();
         let plain = statement.operands.iter().all(|&operand| self.registers.is_plain(step, operand));
-        own.each(|lane| {
-            if !(plain
-                && self.scratch.granules(landing.addresses[lane], bytes).all(|granule| granule[0].0 == Flaw::None))
-            {
-                self.access_scratch(step, lane, landing.addresses[lane]);
-            }
-        });
+        // Lanes mostly reach places close together, and then one look at all that lies between them will do.
+        let (mut low, mut high) = (usize::MAX, 0);
+        own.each(|lane| (low, high) = (low.min(landing.addresses[lane]), high.max(landing.addresses[lane])));
+        let close = high.checked_sub(low).filter(|&span| span <= bytes * own.span().len());
+        if !(plain && close.is_some_and(|span| self.is_flawless(low, span + bytes))) {
+            own.each(|lane| {
+                if !(plain && self.is_flawless(landing.addresses[lane], bytes)) {
+                    self.access_scratch(step, lane, landing.addresses[lane]);
+                }
+            });
+        }
         let stored = Step { active: landing.hit.without(own), ..*step };
         statement.operands.iter().for_each(|&operand| _ = self.sink(&stored, operand, Harm::Buffer));
         lost.for_each(|lane| {
