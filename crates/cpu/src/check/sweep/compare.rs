@@ -106,6 +106,8 @@ pub(super) fn compare<'p>(sweep: &Sweep<'p>, variation: Variation, runs: [&Expla
             }
         }
     }
+    // What a ticket decides is for the runs in other orders to show. In the others it may differ by rounding alone.
+    let first_drawn = first_drawn.filter(|_| variation.changes_order());
     let permuted = balance == 0 && reads_atomics(program);
     Some(Finding { count, ..describe(sweep, variation, &first.or(first_drawn)?, permuted) })
 }

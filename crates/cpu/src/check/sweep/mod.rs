@@ -100,15 +100,8 @@ impl<'p> Sweep<'p> {
         let ((undefined, ((bounds, races), (barriers, endless))), mut run) =
             self.observe(variation, &arrangement, worker, observers);
         // A fault is reported at its cause: a read that races may well come too early, and a bad index goes anywhere.
-        let raced = |finding: &Finding| {
-            races
-                .findings
-                .list
-                .iter()
-                .filter(|race| race.is_error)
-                .flat_map(|race| &race.sites)
-                .any(|site| site.word == finding.sites[0].word)
-        };
+        let racing = || races.findings.list.iter().filter(|race| race.is_error).flat_map(|race| &race.sites);
+        let raced = |finding: &Finding| racing().any(|site| site.word == finding.sites[0].word);
         let values = undefined
             .findings
             .list
@@ -116,15 +109,7 @@ impl<'p> Sweep<'p> {
             .filter(|finding| finding.kind != FindingKind::Uninitialized || !raced(finding));
         let misses =
             bounds.findings.list.into_iter().filter(|finding| !undefined.misaddressed.contains(&finding.sites[0].word));
-        let faulty = |site: &Site| {
-            races
-                .findings
-                .list
-                .iter()
-                .filter(|race| race.is_error)
-                .flat_map(|race| &race.sites)
-                .any(|other| other.is_beside(site))
-        };
+        let faulty = |site: &Site| racing().any(|other| other.is_beside(site));
         let races = races.findings.list.iter().filter(|race| race.is_error || !race.sites.iter().any(faulty)).cloned();
         // What stopped the run comes last, since it may be an effect of the others.
         run.findings.splice(..0, races.chain(misses).chain(values).chain(barriers.finding).chain(endless.finding));
