@@ -119,7 +119,8 @@ impl Element {
 }
 
 impl Format {
-    fn parse(name: &str) -> Option<Self> {
+    /// Reads a name without `VK_FORMAT_`.
+    pub fn parse(name: &str) -> Option<Self> {
         let (body, packed_bits) = match name.split_once("_PACK") {
             Some((body, bits)) => (body, Some(bits.parse().ok()?)),
             None => (name, None),

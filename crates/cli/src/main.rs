@@ -8,7 +8,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use commands::{bench, check, devices, inspect, kernel, run, test};
+use commands::{bench, check, devices, exec, inspect, kernel, run, test};
 use options::Format;
 
 /// A fault in the shader's run, a finding of severity error, or a failed test.
@@ -40,6 +40,8 @@ enum Command {
     TestWorker(test::worker::Args),
     /// Run a tuned kernel on files: argmax, argmin, sum, min, max, scan, compact or restride
     Kernel(kernel::Args),
+    /// Run a Vulkan program on lanecraft's driver; check or capture its dispatches
+    Exec(exec::Args),
     /// List the devices of this machine
     Devices(devices::Args),
 }
@@ -53,6 +55,7 @@ fn main() -> ExitCode {
         Command::Test(args) => test::main(&args).unwrap_or_else(|error| conclude(Err(error), Format::Text)),
         Command::TestWorker(args) => conclude(test::worker::main(&args), Format::Text),
         Command::Kernel(args) => conclude(kernel::main(&args), args.format),
+        Command::Exec(args) => exec::main(&args).unwrap_or_else(|error| conclude(Err(error), Format::Text)),
         Command::Devices(args) => conclude(devices::main(&args), args.format),
     }
 }

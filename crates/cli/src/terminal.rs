@@ -10,7 +10,26 @@ use lanecraft::{Diagnostic, Error, Result, Style, printable};
 /// Prints to standard error, in colour if that is a terminal.
 pub fn diagnostics<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
     for diagnostic in diagnostics {
-        let _ = writeln!(anstream::stderr(), "{}", diagnostic.render(Style::Colored));
+        rendered(&diagnostic.render(Style::Colored));
+    }
+}
+
+/// Prints a diagnostic that is already text.
+pub fn rendered(text: &str) {
+    let _ = writeln!(anstream::stderr(), "{text}");
+}
+
+pub fn plural(count: usize, noun: &str) -> String {
+    let ending = if noun.ends_with("ch") { "es" } else { "s" };
+    format!("{count} {noun}{}", if count == 1 { "" } else { ending })
+}
+
+/// What a check has found.
+pub fn tally(errors: usize, notes: usize) -> String {
+    if errors + notes == 0 {
+        "no findings".into()
+    } else {
+        format!("{}, {}", plural(errors, "error"), plural(notes, "note"))
     }
 }
 

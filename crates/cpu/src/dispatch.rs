@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use crate::fault::unflatten;
 use crate::interpreter::Interpreter;
 use crate::memory::Tables;
 use crate::worker::{Report, Worker};
@@ -29,6 +30,8 @@ pub struct Binding<'a> {
 pub struct Dispatch<'a> {
     /// How many workgroups to run along x, y and z.
     pub groups: [u32; 3],
+    /// The first workgroup's `gl_WorkGroupID`.
+    pub base: [u32; 3],
     /// The buffers.
     pub bindings: &'a [Binding<'a>],
     /// The push constants.
@@ -74,15 +77,22 @@ pub(crate) struct Schedule {
     next: AtomicU64,
     /// Workgroups from this one on must stop. A fault lowers it to its own, so the lowest fault is the one reported.
     pub limit: AtomicU64,
+    base: [u32; 3],
     pub groups: [u32; 3],
     pub total: u64,
 }
 
 impl Schedule {
-    pub fn new(groups: [u32; 3]) -> Result<Self, DispatchError> {
+    pub fn new(&Dispatch { base, groups, .. }: &Dispatch<'_>) -> Result<Self, DispatchError> {
         let total = groups.iter().try_fold(1u64, |total, &count| total.checked_mul(count.into()));
         let total = total.ok_or(DispatchError::Groups(groups))?;
-        Ok(Self { next: 0.into(), limit: total.into(), groups, total })
+        Ok(Self { next: 0.into(), limit: total.into(), base, groups, total })
+    }
+
+    /// The `gl_WorkGroupID` of the workgroup with this index.
+    pub fn workgroup(&self, index: u64) -> [u32; 3] {
+        let place = unflatten(index, self.groups);
+        [0, 1, 2].map(|axis| self.base[axis].wrapping_add(place[axis]))
     }
 
     /// The same workgroups, none of which has run.
@@ -108,7 +118,7 @@ impl Kernel {
     }
 
     fn try_dispatch(&self, dispatch: &Dispatch<'_>, messages: &mut Vec<Message>) -> Result<(), DispatchError> {
-        let (tables, schedule) = (Tables::new(self, dispatch)?, Schedule::new(dispatch.groups)?);
+        let (tables, schedule) = (Tables::new(self, dispatch)?, Schedule::new(dispatch)?);
         let total = schedule.total;
         let report = with_timeout(dispatch.timeout, &schedule, || self.run(&tables, &schedule, total));
         let unfinished = report.stopped.is_some() || schedule.next.load(Relaxed) < total;

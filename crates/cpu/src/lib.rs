@@ -6,6 +6,7 @@
 mod check;
 mod dispatch;
 mod fault;
+mod floats;
 mod interpreter;
 mod jit;
 mod kernel;
@@ -14,9 +15,13 @@ mod pool;
 mod printf;
 mod worker;
 
-pub use check::{CheckOptions, Checker, Finding, FindingKind, Progress, Site, TracedLine, Tracer, Writer};
+pub use check::{
+    Access, ByteSet, CheckOptions, Checker, Finding, FindingKind, Footprint, Pass, Progress, Quoter, Site, TracedLine,
+    Tracer, Writer,
+};
 pub use dispatch::{Binding, Dispatch, DispatchError, Outcome};
 pub use fault::{Fault, FaultKind, Invocation};
+pub use floats::with_default_floats;
 pub use jit::{Explanation, JitInfo, JitUnavailable, Remark, Stage, Target, emit, explain, jit_info};
 pub use kernel::{Bounds, CompileError, DEFAULT_SUBGROUP_SIZE, Engine, Kernel, Options, SUBGROUP_SIZES};
 pub use memory::{MAX_BUFFER_BYTES, View, device_address};

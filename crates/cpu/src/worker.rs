@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanecraft_ir::{Format, Kind, Line, Location, Statement, Value};
 
 use crate::dispatch::Schedule;
-use crate::fault::unflatten;
 use crate::interpreter::{Interpreter, Observer};
 use crate::memory::{Memory, Miss, Tables};
 use crate::printf::{self, Printed};
@@ -71,7 +70,7 @@ impl<'d> Worker<'d> {
     }
 
     pub fn workgroup(&self) -> [u32; 3] {
-        unflatten(self.group, self.schedule.groups)
+        self.schedule.workgroup(self.group)
     }
 
     pub fn invocation(&self, local: u32) -> Invocation {

@@ -1,13 +1,11 @@
 //! Looks for the faults that a GPU hides, and follows them up.
 
-use lanecraft_cpu::{Checker, Engine, Tracer};
+use lanecraft_cpu::{Checker, Engine, Quoter, Tracer};
 pub use lanecraft_cpu::{FindingKind, Progress};
+use lanecraft_ir::Program;
 use lanecraft_report::{Diagnostic, Location, Severity};
 
-use crate::{Dispatch, Pipeline, Result, Shader};
-
-/// What starts the comment by which a line accepts findings, as in `// lanecraft: allow(data-race)`.
-const ALLOW_MARK: &str = "lanecraft: allow";
+use crate::{Dispatch, Pipeline, PipelineOptions, Result, Shader};
 
 /// What to try, and what to let pass.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,38 +39,7 @@ impl Finding {
     }
 
     fn quote(found: &lanecraft_cpu::Finding, shader: &Shader) -> Self {
-        let severity = if found.is_error { Severity::Error } else { Severity::Note };
-        let mut diagnostic = Diagnostic::new(severity, &found.message).with_kind(found.kind.name());
-        diagnostic.help.extend(found.help.iter().map(ToString::to_string));
-        let mut unlocated = Vec::new();
-        for site in &found.sites {
-            match (site.line.as_ref().map(|line| shader.locate(line)), diagnostic.locations.last_mut()) {
-                (Some(next), Some(Location { file, line, label: Some(label), .. }))
-                    if (&*file, *line) == (&next.file, next.line) =>
-                {
-                    *label = format!("{label}; {}", site.label);
-                }
-                (Some(location), _) => diagnostic.locations.push(location.labelled(&site.label)),
-                (None, _) => unlocated.push(format!("word {}: {}", site.word, site.label)),
-            }
-        }
-        if !unlocated.is_empty() {
-            diagnostic = diagnostic.with_detail("instructions", unlocated.join("; "));
-        }
-        Self {
-            kind: found.kind,
-            subgroup_sizes: found.subgroup_sizes.clone(),
-            diagnostic: diagnostic.with_detail("count", found.count),
-        }
-    }
-
-    fn is_accepted(&self, options: &CheckOptions) -> bool {
-        let comments =
-            self.diagnostic.locations.iter().filter_map(|location| location.text.as_ref()?.split_once(ALLOW_MARK));
-        let mut words = comments.flat_map(|(_, kinds)| {
-            kinds.split(')').next().unwrap_or(kinds).split(|c: char| !c.is_alphabetic() && c != '-')
-        });
-        options.allow.contains(&self.kind) || words.any(|word| word == self.kind.name())
+        Self { kind: found.kind, subgroup_sizes: found.subgroup_sizes.clone(), diagnostic: found.quote(shader) }
     }
 }
 
@@ -85,14 +52,22 @@ pub struct TracedLine {
     pub values: Vec<String>,
 }
 
+impl CheckOptions {
+    pub(crate) fn checker(&self, program: &Program, pipeline: &PipelineOptions) -> Result<Checker> {
+        let asked = Some(self.subgroup_sizes.clone())
+            .filter(|sizes| !sizes.is_empty())
+            .or(pipeline.subgroup_size.map(|size| vec![size]));
+        let subgroup_sizes = asked.unwrap_or(lanecraft_cpu::CheckOptions::default().subgroup_sizes);
+        Ok(Checker::new(
+            program,
+            &lanecraft_cpu::CheckOptions { subgroup_sizes, partial_subgroups: self.partial_subgroups },
+        )?)
+    }
+}
+
 impl Pipeline {
     pub(crate) fn checker(&self, options: &CheckOptions) -> Result<Checker> {
-        let asked = Some(options.subgroup_sizes.clone())
-            .filter(|sizes| !sizes.is_empty())
-            .or(self.options().subgroup_size.map(|size| vec![size]));
-        let subgroup_sizes = asked.unwrap_or(lanecraft_cpu::CheckOptions::default().subgroup_sizes);
-        let options = lanecraft_cpu::CheckOptions { subgroup_sizes, partial_subgroups: options.partial_subgroups };
-        Ok(Checker::new(&self.shader().import(&self.options().constants)?, &options)?)
+        options.checker(&self.shader().import(&self.options().constants)?, self.options())
     }
 
     /// Runs the dispatch under the checker, and returns what it finds, errors first. The pipeline must be of `cpu` or
@@ -103,11 +78,20 @@ impl Pipeline {
         options: &CheckOptions,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Vec<Finding>> {
-        let (checker, quote) =
-            (self.checker(options)?, |found: &lanecraft_cpu::Finding| Finding::quote(found, self.shader()));
-        let found =
-            self.on_host(dispatch, |lent| checker.check(lent, &|found| quote(found).is_accepted(options), progress))?;
-        Ok(found.iter().map(quote).collect())
+        self.check_with(&self.checker(options)?, dispatch, options, progress)
+    }
+
+    pub(crate) fn check_with(
+        &self,
+        checker: &Checker,
+        dispatch: &Dispatch<'_>,
+        options: &CheckOptions,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Vec<Finding>> {
+        let found = self.on_host(dispatch, |lent| {
+            checker.check(lent, &|found| found.kind.is_accepted(&found.quote(self.shader()), &options.allow), progress)
+        })?;
+        Ok(found.iter().map(|found| Finding::quote(found, self.shader())).collect())
     }
 
     /// The lines that the invocation with this `gl_GlobalInvocationID` runs, up to a million. The dispatch stops after

@@ -1,5 +1,6 @@
 //! Looks into a shader: its constants, and what the CPU's compiler makes of it.
 
+use lanecraft_cpu::Quoter;
 use lanecraft_cpu::{CompileError, Engine, Remark, Stage};
 use lanecraft_report::{Diagnostic, Severity};
 

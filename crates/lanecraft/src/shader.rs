@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use lanecraft_cache::Cache;
+use lanecraft_cpu::Quoter;
 use lanecraft_ir::{Program, SourceLine};
 use lanecraft_report::{Diagnostic, Location, Source, Sources};
 use lanecraft_spirv::{Interface, Module, SpecConstant, Specialization};
@@ -138,17 +139,21 @@ impl Shader {
         self.module().import(self.entry.as_deref(), constants).map_err(|cause| self.blame(cause))
     }
 
-    /// Quotes a line from the source that was compiled, or else from the one that the module embeds.
-    pub(crate) fn locate(&self, at: &SourceLine) -> Location {
-        let location = self.parts.sources.locate(&at.file, at.line);
-        let Some(text) = self.module().source(&at.file).filter(|_| location.text.is_none()) else { return location };
-        // For SPIR-V 1.0, glslang puts its options above the text.
-        let after_options = text.strip_prefix("// OpModuleProcessed").and_then(|rest| rest.split_once("#line 1\n"));
-        Source::new(&*at.file, after_options.map_or(text, |(_, text)| text)).locate(at.line)
-    }
-
     fn blame(&self, cause: lanecraft_spirv::Error) -> Error {
         let location = cause.line.as_ref().map(|at| Box::new(self.locate(at)));
         Error::Module { file: self.parts.file.clone(), cause: Box::new(cause), location }
+    }
+}
+
+impl Quoter for Shader {
+    /// Quotes from the source that was compiled, or else from the one that the module embeds.
+    fn locate(&self, at: &SourceLine) -> Location {
+        let location = self.parts.sources.locate(&at.file, at.line);
+        let embedded = self.module().source(&at.file).filter(|_| location.text.is_none());
+        embedded.map_or(location, |text| Source::new(&*at.file, text).locate(at.line))
+    }
+
+    fn instruction(&self, word: u32) -> String {
+        self.module().describe(word)
     }
 }

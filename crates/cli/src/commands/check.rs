@@ -61,15 +61,11 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         terminal::status("");
     }
     let faults = findings.iter().filter(|finding| finding.is_error()).count();
-    let plural = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     match args.job.shader.format {
         Format::Json if errors.is_empty() => terminal::json(&serde_json::json!({ "findings": findings }))?,
         Format::Json => terminal::json(&serde_json::json!({ "findings": findings, "errors": errors }))?,
         Format::Text if !errors.is_empty() => {}
-        Format::Text if findings.is_empty() => terminal::lines(["no findings"])?,
-        Format::Text => {
-            terminal::lines([format!("{}, {}", plural(faults, "error"), plural(findings.len() - faults, "note"))])?
-        }
+        Format::Text => terminal::lines([terminal::tally(faults, findings.len() - faults)])?,
     }
     Ok(match errors.last() {
         Some(error) if error.kind.is_none() => BAD_INPUT.into(),

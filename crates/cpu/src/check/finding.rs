@@ -116,16 +116,16 @@ impl Finding {
     }
 
     pub(super) fn at(mut self, program: &Program, location: Location, label: impl Into<String>) -> Self {
-        self.sites.push(Site {
-            line: program.source_line(location).cloned(),
-            word: location.word,
-            label: label.into(),
-        });
+        self.sites.push(Site::new(program, location, label.into()));
         self
     }
 }
 
 impl Site {
+    pub(super) fn new(program: &Program, location: Location, label: String) -> Self {
+        Self { line: program.source_line(location).cloned(), word: location.word, label }
+    }
+
     pub(super) fn is_beside(&self, other: &Self) -> bool {
         self.line == other.line && (self.line.is_some() || self.word == other.word)
     }

@@ -1,17 +1,22 @@
 //! Finds the faults that a GPU hides, by running the shader as it was written under [`observers`], and again in each
 //! other way that Vulkan allows ([`sweep`]).
 
+mod byte_set;
 mod finding;
 mod observers;
+mod quote;
 mod shadow;
 mod sweep;
 mod trace;
 
 use std::time::Instant;
 
+pub use byte_set::ByteSet;
 pub use finding::{Finding, FindingKind, Site};
 use lanecraft_ir::passes::{self, Reads};
 use lanecraft_ir::{Program, SourceLine, Space, Type, with_deep_stack};
+pub use observers::{Access, Footprint};
+pub use quote::Quoter;
 use sweep::{Initial, Sweep, Variation};
 pub use trace::{TracedLine, Tracer};
 
@@ -82,6 +87,15 @@ impl Writer {
     }
 }
 
+/// What one run under the checker showed.
+#[derive(Debug)]
+pub struct Pass {
+    /// The findings, errors first.
+    pub findings: Vec<Finding>,
+    /// What it touched.
+    pub footprints: Vec<Footprint>,
+}
+
 /// A shader, ready to check.
 #[derive(Debug)]
 pub struct Checker {
@@ -114,7 +128,7 @@ impl Checker {
         runs: usize,
         progress: &'p (dyn Fn(Progress) + Sync),
     ) -> Result<Sweep<'p>, DispatchError> {
-        let schedule = Schedule::new(dispatch.groups)?;
+        let schedule = Schedule::new(dispatch)?;
         let ranges = sweep::written_ranges(&self.kernel.program, tables);
         Ok(Sweep {
             kernel: &self.kernel,
@@ -141,21 +155,11 @@ impl Checker {
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Vec<Finding>, DispatchError> {
         let (program, tables) = (&self.kernel.program, Tables::new(&self.kernel, dispatch)?);
-        let variations = Variation::all(program, &self.options, Schedule::new(dispatch.groups)?.total);
+        let variations = Variation::all(program, &self.options, Schedule::new(dispatch)?.total);
         let sweep = self.sweep(dispatch, &tables, 1 + variations.len(), progress)?;
-        let first = sweep.check(Variation::Size(sweep.usual), &tables, &sweep.initial.ranges);
-        let (accepted, mut findings): (Vec<_>, Vec<_>) =
-            first.findings.into_iter().partition(|finding| accepts(finding));
-        // A loop that runs on zeros from out of bounds, or on values that mean nothing, need not end.
-        if findings.iter().any(|finding| {
-            matches!(
-                finding.kind,
-                FindingKind::OutOfBounds | FindingKind::Uninitialized | FindingKind::UndefinedOperation
-            )
-        }) {
-            findings.retain(|finding| finding.kind != FindingKind::NoProgress);
-        }
-        findings.iter_mut().for_each(|finding| finding.subgroup_sizes = vec![sweep.usual]);
+        let (mut first, ()) = sweep.first(());
+        let (accepted, mut findings): (Vec<_>, Vec<_>) = first.findings.drain(..).partition(|finding| accepts(finding));
+        drop_effects(&mut findings);
         if first.finished && !variations.is_empty() && !findings.iter().any(|finding| finding.is_error) {
             for finding in sweep.vary(&variations, !accepted.iter().any(|finding| finding.is_error)) {
                 let same = |other: &Finding| {
@@ -173,6 +177,20 @@ impl Checker {
         findings.extend(self.limits().filter(|finding| !accepts(finding)));
         findings.sort_by_key(|finding| !finding.is_error);
         Ok(findings)
+    }
+
+    /// Makes only the first run. It says nothing of limits, which a program that has a device can ask for.
+    pub fn check_once(
+        &self,
+        dispatch: &Dispatch<'_>,
+        accepts: &dyn Fn(&Finding) -> bool,
+    ) -> Result<Pass, DispatchError> {
+        let tables = Tables::new(&self.kernel, dispatch)?;
+        let (mut run, footprints) = self.sweep(dispatch, &tables, 1, &|_| ())?.first(observers::Footprints::default());
+        run.findings.retain(|finding| !accepts(finding));
+        drop_effects(&mut run.findings);
+        run.findings.sort_by_key(|finding| !finding.is_error);
+        Ok(Pass { findings: run.findings, footprints: footprints.into_list() })
     }
 
     fn limits(&self) -> impl Iterator<Item = Finding> {
@@ -216,5 +234,13 @@ impl Checker {
             Some(Writer { line, element: sweep::element(&sweep, statement, address), ty })
         };
         Ok(bytes.iter().map(writer).collect())
+    }
+}
+
+/// A loop that runs on zeros from out of bounds, or on values that mean nothing, need not end.
+fn drop_effects(findings: &mut Vec<Finding>) {
+    use FindingKind::*;
+    if findings.iter().any(|finding| matches!(finding.kind, OutOfBounds | Uninitialized | UndefinedOperation)) {
+        findings.retain(|finding| finding.kind != NoProgress);
     }
 }

@@ -35,7 +35,7 @@ impl Tracer {
     /// id, and returns the first million lines that the invocation ran. Accesses out of bounds are shown, not faults.
     pub fn trace(&self, dispatch: &Dispatch<'_>, global: [u32; 3]) -> Result<Vec<TracedLine>, DispatchError> {
         let (kernel, size) = (&self.0, self.0.program.declarations.workgroup_size);
-        let (tables, schedule) = (Tables::new(kernel, dispatch)?, Schedule::new(dispatch.groups)?);
+        let (tables, schedule) = (Tables::new(kernel, dispatch)?, Schedule::new(dispatch)?);
         let flatten = |place: [u32; 3], extent: [u32; 3]| {
             (0..3).rev().fold(0, |index, axis| index * u64::from(extent[axis]) + u64::from(place[axis]))
         };

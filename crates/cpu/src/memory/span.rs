@@ -23,6 +23,14 @@ impl<'a> View<'a> {
         Self(Span { start: bytes.as_mut_ptr(), len: bytes.len() as u64, lifetime: PhantomData })
     }
 
+    /// Lends memory that others may reach meanwhile.
+    ///
+    /// # Safety
+    /// The bytes can be read and written for `'a`, and no reference to them exists during that time.
+    pub unsafe fn from_raw(start: *mut u8, len: usize) -> Self {
+        Self(Span { start, len: len as u64, lifetime: PhantomData })
+    }
+
     /// A part of it, if the range lies within it.
     pub fn slice(self, range: Range<usize>) -> Option<Self> {
         (range.start <= range.end && range.end as u64 <= self.0.len)

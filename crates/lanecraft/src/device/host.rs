@@ -77,6 +77,7 @@ impl Host {
         let freed = || lanecraft_cpu::View::new(&mut []);
         Ok(run(&lanecraft_cpu::Dispatch {
             groups: dispatch.groups,
+            base: [0; 3],
             bindings: &bindings.collect::<Result<Vec<_>>>()?,
             push_constants: dispatch.push_constants,
             allocations: &addressable

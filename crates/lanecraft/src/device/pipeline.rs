@@ -4,13 +4,13 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lanecraft_cpu::{Bounds, DispatchError, Engine, FaultKind, Kernel, Outcome};
+use lanecraft_cpu::{Bounds, Checker, DispatchError, Engine, FaultKind, Kernel, Outcome, Quoter};
 use lanecraft_report::Diagnostic;
 use lanecraft_spirv::{Capability, Interface, Specialization};
 
 use super::Backend;
 use super::host::Host;
-use crate::{Binding, Device, Dispatch, Error, Fault, Message, Result, Run, Shader, View};
+use crate::{Binding, CheckOptions, Device, Dispatch, Error, Fault, Message, Result, Run, Shader, View};
 
 /// All that changes the code made for a shader.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -57,6 +57,7 @@ struct Parts {
 
 enum Code {
     Host(Arc<Host>, Box<Kernel>),
+    Checked(Arc<Host>, Box<Checker>, CheckOptions),
     Vulkan(lanecraft_gpu::Device, Box<lanecraft_gpu::Pipeline>),
 }
 
@@ -65,8 +66,11 @@ impl Pipeline {
         let interface = shader.interface(&options.constants)?;
         let code = match &device.backend {
             Backend::Host(host) => {
-                let kernel = Kernel::new(&shader.import(&options.constants)?, &options.for_host(host.engine))?;
-                Code::Host(host.clone(), Box::new(kernel))
+                let program = shader.import(&options.constants)?;
+                match host.checks.clone() {
+                    Some(checks) => Code::Checked(host.clone(), checks.checker(&program, options)?.into(), checks),
+                    None => Code::Host(host.clone(), Kernel::new(&program, &options.for_host(host.engine))?.into()),
+                }
             }
             Backend::Vulkan(vulkan) => {
                 let pipeline =
@@ -116,26 +120,27 @@ impl Pipeline {
         dispatch: &Dispatch<'_>,
         run: impl FnOnce(&lanecraft_cpu::Dispatch<'_>) -> Result<T, DispatchError>,
     ) -> Result<T> {
-        let Code::Host(host, _) = &self.0.code else { return Err(Error::NeedsCpu) };
+        let (Code::Host(host, _) | Code::Checked(host, ..)) = &self.0.code else { return Err(Error::NeedsCpu) };
         dispatch.check(self.interface())?;
         host.lend(dispatch, self.uses_addresses(), run)?.map_err(|error| Error::CpuDispatch(Box::new(error)))
     }
 
     /// Runs the shader, and waits until it has finished.
     pub fn dispatch(&self, dispatch: &Dispatch<'_>) -> Result<Run> {
-        dispatch.check(self.interface())?;
+        let start = Instant::now();
         match &self.0.code {
+            Code::Checked(host, checker, options) => {
+                let found = self.check_with(checker, dispatch, options, &|_| ())?;
+                host.findings().extend(found);
+                Ok(Run { elapsed: start.elapsed(), messages: vec![] })
+            }
             Code::Host(host, kernel) => {
-                let start = Instant::now();
-                if let Some(options) = &host.checks {
-                    let found = self.check(dispatch, options, &|_| ())?;
-                    host.findings().extend(found);
-                    return Ok(Run { elapsed: start.elapsed(), messages: vec![] });
-                }
+                dispatch.check(self.interface())?;
                 let outcome = host.lend(dispatch, self.uses_addresses(), |lent| kernel.dispatch(lent))?;
                 self.quote(outcome, start.elapsed())
             }
             Code::Vulkan(device, _) => {
+                dispatch.check(self.interface())?;
                 let mut batch = device.batch();
                 self.record(&mut batch, dispatch)?;
                 Ok(Run { elapsed: batch.submit(dispatch.timeout)?, messages: vec![] })

@@ -1,5 +1,6 @@
 //! Finds where two devices disagree.
 
+use lanecraft_cpu::Quoter;
 use lanecraft_report::Diagnostic;
 
 use crate::{CheckOptions, Job, Result};

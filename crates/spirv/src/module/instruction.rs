@@ -1,5 +1,7 @@
 //! One instruction's words, read with their bounds checked.
 
+use std::fmt;
+
 use spirv::Op;
 
 use crate::{Error, Id, Result};
@@ -78,4 +80,28 @@ pub(crate) fn operation_name(op: Op) -> String {
 /// A literal of one or two words.
 pub(crate) fn literal(words: &[u32]) -> u64 {
     words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word))
+}
+
+/// Operands that are not ids are shown as numbers.
+impl fmt::Display for Instruction<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind};
+        let kinds = INSTRUCTION_TABLE.lookup_opcode(self.op as u32).map_or(&[][..], |it| it.operands);
+        let mut text = format!("Op{:?}", self.op);
+        for (place, word) in self.operands.iter().enumerate() {
+            text = match kinds.get(place).or(kinds.last()).map(|operand| operand.kind) {
+                Some(OperandKind::IdResult) => format!("%{word} = {text}"),
+                Some(
+                    OperandKind::IdResultType
+                    | OperandKind::IdRef
+                    | OperandKind::IdScope
+                    | OperandKind::IdMemorySemantics,
+                ) => {
+                    format!("{text} %{word}")
+                }
+                _ => format!("{text} {word}"),
+            };
+        }
+        f.write_str(&text)
+    }
 }

@@ -108,10 +108,16 @@ impl Module {
 
     /// The text of a source file, if the module embeds it.
     pub fn source(&self, file: &str) -> Option<&str> {
-        self.sources
-            .iter()
-            .find(|(id, _)| self.strings.get(id).is_some_and(|name| &**name == file))
-            .map(|(_, text)| text.as_str())
+        let (_, text) = self.sources.iter().find(|(id, _)| self.strings.get(id).is_some_and(|name| &**name == file))?;
+        // For SPIR-V 1.0, glslang puts its options above the text.
+        let after_options = text.strip_prefix("// OpModuleProcessed").and_then(|rest| rest.split_once("#line 1\n"));
+        Some(after_options.map_or(text, |(_, text)| text))
+    }
+
+    /// The instruction of a function that starts at this word, as `spirv-dis --raw-id` spells its ids.
+    pub fn describe(&self, word: u32) -> String {
+        let place = self.code.binary_search_by_key(&word, |span| span.start);
+        place.map_or_else(|_| "a declaration".into(), |place| self.read(self.code[place]).to_string())
     }
 
     /// An entry point's interface. With no name, that of the only one, or else of `main`.

@@ -13,7 +13,6 @@ use rustc_hash::FxHashMap;
 use super::ordering::{BUFFER, Moment, Order, SHARED};
 use crate::check::finding::{Findings, Spot, spot};
 use crate::check::shadow::ShadowMemory;
-use crate::fault::unflatten;
 use crate::interpreter::{Arrangement, Landing, Lanes, Observer, Step};
 use crate::worker::{Stop, Worker};
 use crate::{Finding, FindingKind, Invocation};
@@ -229,7 +228,7 @@ impl Race<'_, '_> {
         findings.add((harmless, spots[0].min(spots[1]), spots[0].max(spots[1])), || {
             let local = arrangement.subgroups[usize::from(earlier.subgroup)][self.other % arrangement.lanes as usize];
             let other = Invocation::new(
-                unflatten(earlier.group.into(), step.worker.schedule.groups),
+                step.worker.schedule.workgroup(earlier.group.into()),
                 local,
                 program.declarations.workgroup_size,
             );

@@ -90,14 +90,27 @@ impl<'p> Sweep<'p> {
         (interpreter.observer, Run { findings: timeout.into_iter().collect(), finished })
     }
 
-    /// One run under all the checks.
-    pub fn check(&self, variation: Variation, tables: &Tables<'_>, written: &[Range<usize>]) -> Run {
+    /// The first run, on the buffers themselves.
+    pub fn first<O: for<'a> Observer<'a>>(&self, extra: O) -> (Run, O) {
+        let (mut run, extra) = self.check(Variation::Size(self.usual), self.tables, &self.initial.ranges, extra);
+        run.findings.iter_mut().for_each(|finding| finding.subgroup_sizes = vec![self.usual]);
+        (run, extra)
+    }
+
+    /// One run under all the checks, and an `extra` observer.
+    fn check<O: for<'a> Observer<'a>>(
+        &self,
+        variation: Variation,
+        tables: &Tables<'_>,
+        written: &[Range<usize>],
+        extra: O,
+    ) -> (Run, O) {
         let (arrangement, schedule) = (variation.arrangement(&self.kernel.program, self.usual), self.schedule.fresh());
         let worker = Worker::new(self.kernel, tables, &schedule);
         let watchers = (Barriers::default(), Endless::new(&worker));
         let accesses = (Bounds::default(), Races::new(&worker, &arrangement, written));
-        let observers = (Undefined::new(&worker, &arrangement, self.reads), (accesses, watchers));
-        let ((undefined, ((bounds, races), (barriers, endless))), mut run) =
+        let observers = (Undefined::new(&worker, &arrangement, self.reads), (accesses, (watchers, extra)));
+        let ((undefined, ((bounds, races), ((barriers, endless), extra))), mut run) =
             self.observe(variation, &arrangement, worker, observers);
         // A fault is reported at its cause: a read that races may well come too early, and a bad index goes anywhere.
         let racing = || races.findings.list.iter().filter(|race| race.is_error).flat_map(|race| &race.sites);
@@ -113,7 +126,7 @@ impl<'p> Sweep<'p> {
         let races = races.findings.list.iter().filter(|race| race.is_error || !race.sites.iter().any(faulty)).cloned();
         // What stopped the run comes last, since it may be an effect of the others.
         run.findings.splice(..0, races.chain(misses).chain(values).chain(barriers.finding).chain(endless.finding));
-        run
+        (run, extra)
     }
 
     /// Runs on copies of the buffers, and notes who wrote what with how much leeway.
@@ -143,7 +156,7 @@ impl<'p> Sweep<'p> {
             {
                 let mut copies = self.initial.copies();
                 let written: Vec<_> = copies.iter().map(Copy::range).collect();
-                let run = self.check(variation, &self.initial.redirect(self.tables, &mut copies), &written);
+                let (run, ()) = self.check(variation, &self.initial.redirect(self.tables, &mut copies), &written, ());
                 // The first run's leeway mostly explains a difference by itself, which spares explaining this one.
                 let differs = compares && run.finished && !copies.iter().map(Copy::bytes).eq(&expected) && {
                     let other = Explained { copies, shadow: ShadowMemory::new([], [1; 3]), writers: Vec::new() };

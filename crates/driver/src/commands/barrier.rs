@@ -1,0 +1,73 @@
+//! Both versions of pipeline barriers, as one kind of dependency.
+
+use std::ops::Range;
+
+use ash::vk::{self, AccessFlags2, PipelineStageFlags2};
+
+use super::{Command, Recorder};
+use crate::error::Result;
+use crate::ffi::Valid;
+use crate::memory::Region;
+
+pub struct Dependency {
+    /// The source's, then the target's.
+    pub stages: [PipelineStageFlags2; 2],
+    pub access: [AccessFlags2; 2],
+    /// The host addresses whose writes it hands over; all if `None`. It orders commands whatever they touch.
+    pub bytes: Option<Range<usize>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Stages {
+    pub source: vk::PipelineStageFlags,
+    pub target: vk::PipelineStageFlags,
+}
+
+impl Recorder {
+    pub fn barrier(
+        &mut self,
+        stages: Stages,
+        global: &[Valid<vk::MemoryBarrier<'_>>],
+        buffers: &[Valid<vk::BufferMemoryBarrier<'_>>],
+        images: &[Valid<vk::ImageMemoryBarrier<'_>>],
+    ) -> Result<()> {
+        let dependency = |access: [vk::AccessFlags; 2], memory: Option<&Region>| {
+            Ok(Dependency {
+                stages: [stages.source, stages.target].map(|mask| PipelineStageFlags2::from_raw(mask.as_raw().into())),
+                access: access.map(|mask| AccessFlags2::from_raw(mask.as_raw().into())),
+                bytes: memory.map(Region::range),
+            })
+        };
+        let global = global.iter().map(|it| dependency([it.src_access_mask, it.dst_access_mask], None));
+        let buffers = buffers.iter().map(|it| {
+            dependency([it.src_access_mask, it.dst_access_mask], Some(&it.buffer().get()?.region(it.offset, it.size)?))
+        });
+        let images = images
+            .iter()
+            .map(|it| dependency([it.src_access_mask, it.dst_access_mask], Some(it.image().get()?.memory()?)));
+        self.depend(global.chain(buffers).chain(images).chain([dependency(Default::default(), None)]))
+    }
+
+    pub fn barrier2(&mut self, info: &Valid<vk::DependencyInfo<'_>>) -> Result<()> {
+        macro_rules! dependency {
+            ($barrier:ident, $bytes:expr) => {
+                Ok(Dependency {
+                    stages: [$barrier.src_stage_mask, $barrier.dst_stage_mask],
+                    access: [$barrier.src_access_mask, $barrier.dst_access_mask],
+                    bytes: $bytes,
+                })
+            };
+        }
+        let global = info.global().iter().map(|it| dependency!(it, None));
+        let buffers = info
+            .buffers()
+            .iter()
+            .map(|it| dependency!(it, Some(it.buffer().get()?.region(it.offset, it.size)?.range())));
+        let images = info.images().iter().map(|it| dependency!(it, Some(it.image().get()?.memory()?.range())));
+        self.depend(global.chain(buffers).chain(images))
+    }
+
+    fn depend(&mut self, dependencies: impl Iterator<Item = Result<Dependency>>) -> Result<()> {
+        if self.keeps_barriers { self.push(Command::Barrier(dependencies.collect::<Result<_>>()?)) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,230 @@
+//! Saves a dispatch as one AmberScript file: its shader, its constants, its buffers, and what they held afterwards.
+
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use lanecraft_amber::{self as amber, Action, Data, Number, Scalar};
+use lanecraft_ir::{AtomicOp, Kind, Program};
+use lanecraft_spirv::ResourceKind;
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
+
+use super::journal::Event;
+use crate::Settings;
+use crate::commands::Resources;
+use crate::memory::Region;
+use crate::pipeline::Pipeline;
+
+/// As text they take up to three times this, and as a parsed script eight.
+const MAX_BYTES: usize = 256 << 20;
+const NAME: &str = "captured";
+
+/// Whether the order of atomics can show in the results. It cannot if they all only add integers up, or the like.
+pub fn depends_on_order(program: &Program) -> bool {
+    let mut used = FxHashSet::default();
+    program.body.walk(&mut |statement| used.extend(statement.uses()));
+    program.body.any(&|statement| match statement.kind {
+        Kind::Atomic(AtomicOp::Update(_), ..) => {
+            statement.results.iter().any(|&old| used.contains(&old) || program.ty(old).is_float())
+        }
+        Kind::Atomic(..) => true,
+        _ => false,
+    })
+}
+
+/// A dispatch as it was before it ran.
+pub struct Capture<'d> {
+    settings: &'d Settings,
+    folder: &'d Path,
+    number: u64,
+    pipeline: &'d Pipeline,
+    resources: &'d Resources<'d>,
+    areas: Result<Vec<Area>, String>,
+}
+
+/// Descriptors that overlap, as one buffer.
+struct Area {
+    parts: Vec<Region>,
+    range: Range<usize>,
+    written: bool,
+    before: Vec<u8>,
+}
+
+impl Area {
+    fn read(&self) -> Vec<u8> {
+        let mut bytes = vec![0; self.range.len()];
+        self.parts.iter().for_each(|part| part.read(&mut bytes[part.range().start - self.range.start..]));
+        bytes
+    }
+}
+
+impl<'d> Capture<'d> {
+    pub fn begin(
+        settings: &'d Settings,
+        number: u64,
+        pipeline: &'d Pipeline,
+        resources: &'d Resources<'d>,
+    ) -> Option<Self> {
+        static SEEN: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+        let folder = settings.capture.as_deref()?;
+        let is_first = || SEEN.lock().insert(format!("{:?}", pipeline.variant));
+        let chosen =
+            settings.dispatches.as_ref().map_or_else(|| settings.check || is_first(), |it| it.contains(number));
+        chosen.then(|| Self { settings, folder, number, pipeline, resources, areas: areas(pipeline, resources) })
+    }
+
+    /// A `faulty` dispatch has no results to expect.
+    pub fn finish(self, faulty: bool) {
+        if faulty || !self.settings.check || self.settings.dispatches.is_some() {
+            let failed = |cause| Event::NotCaptured(format!("dispatch {} was not saved: {cause}", self.number));
+            self.save(!faulty && !self.pipeline.depends_on_order)
+                .map_or_else(failed, Event::Captured)
+                .report(self.settings);
+        }
+    }
+
+    fn save(&self, expects: bool) -> Result<PathBuf, Box<dyn std::error::Error>> {
+        let text = amber::print(&self.script(self.areas.as_deref().map_err(String::clone)?, expects))?;
+        let path = self.folder.join(format!("dispatch-{:06}-{}.amber", self.number, self.pipeline.variant.name()));
+        std::fs::create_dir_all(self.folder)?;
+        let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
+        file.write_all(text.as_bytes())?;
+        file.persist(&path)?;
+        Ok(path)
+    }
+
+    fn script(&self, areas: &[Area], expects: bool) -> amber::Script {
+        let command = |action| amber::Command { line: 0, action };
+        let mut script = amber::Script {
+            shaders: vec![self.shader()],
+            buffers: areas
+                .iter()
+                .enumerate()
+                .map(|(index, area)| buffer(format!("buffer{index}"), &area.before))
+                .collect(),
+            pipelines: vec![self.script_pipeline(areas)],
+            commands: vec![command(Action::Run { pipeline: NAME.into(), groups: self.resources.groups, timed: false })],
+            ..Default::default()
+        };
+        if let Some(block) = &self.pipeline.interface.push_constants {
+            let bytes = self.resources.push_constants;
+            script
+                .buffers
+                .push(buffer("constants".into(), &bytes[..bytes.len().min(block.size().next_multiple_of(4) as usize)]));
+            script.pipelines[0].push_constants = Some("constants".into());
+        }
+        for (index, area) in areas.iter().enumerate().filter(|(_, area)| expects && area.written) {
+            let other = format!("result{index}");
+            script.buffers.push(buffer(other.clone(), &area.read()));
+            let expectation = amber::Expectation::Equal { other };
+            script.commands.push(command(Action::Expect { buffer: format!("buffer{index}"), expectation }));
+        }
+        script
+    }
+
+    fn shader(&self) -> amber::Shader {
+        let line = |words: &[u32]| {
+            let bytes: Vec<_> =
+                words.iter().flat_map(|word| word.to_le_bytes()).map(|byte| format!("0x{byte:02x}")).collect();
+            bytes.join(" ") + "\n"
+        };
+        let (module, (major, minor)) = (&self.pipeline.module, self.pipeline.module.version());
+        amber::Shader {
+            line: 0,
+            name: NAME.into(),
+            stage: amber::Stage::Compute,
+            language: amber::Language::Hex,
+            target_env: Some(format!("spv{major}.{minor}")),
+            code: amber::Code::Inline(amber::Text { line: 0, text: module.words().chunks(6).map(line).collect() }),
+        }
+    }
+
+    fn script_pipeline(&self, areas: &[Area]) -> amber::Pipeline {
+        let variant = &self.pipeline.variant;
+        let constants = self.pipeline.module.spec_constants().iter().filter_map(|constant| {
+            let ty = if constant.scalar.size() == 8 { Scalar::U64 } else { Scalar::U32 };
+            Some((constant.id, (ty, Number::Int((*variant.constants.get(&constant.id)?).into()))))
+        });
+        let descriptor = |range: Range<usize>| {
+            let index = areas.partition_point(|area| area.range.end <= range.start);
+            let (offset, whole) = (range.start - areas[index].range.start, range == areas[index].range);
+            let range = Some(range.len() as u64).filter(|_| !whole);
+            amber::Descriptor { buffer: format!("buffer{index}"), dynamic_offset: 0, offset: offset as u64, range }
+        };
+        let bindings = self.resources.bindings.iter().map(|(resource, regions)| {
+            let uniform = resource.kind == ResourceKind::UniformBuffer;
+            let kind = if uniform { amber::DescriptorKind::Uniform } else { amber::DescriptorKind::Storage };
+            let descriptors = regions.iter().flatten().map(|region| descriptor(region.range())).collect();
+            let bound = amber::Bound::Buffers { kind, descriptors, sampler: None, base_mip_level: 0 };
+            amber::Binding { line: 0, set: resource.set, binding: resource.binding, bound }
+        });
+        let has_subgroups = self.pipeline.interface.capabilities.iter().any(|it| {
+            use lanecraft_spirv::Capability::*;
+            (GroupNonUniform..=GroupNonUniformQuad).contains(it)
+                || matches!(it, SubgroupBallotKHR | SubgroupVoteKHR | GroupNonUniformRotateKHR)
+        });
+        let required_size = has_subgroups.then_some(amber::RequiredSize::Exactly(variant.subgroup_size));
+        amber::Pipeline {
+            name: NAME.into(),
+            shader: NAME.into(),
+            entry_point: Some(variant.entry.clone()),
+            constants: constants.collect(),
+            subgroup: amber::Subgroup { required_size, ..Default::default() },
+            bindings: bindings.collect(),
+            ..Default::default()
+        }
+    }
+}
+
+/// The bound memory in order of address, or why a script cannot hold the dispatch.
+fn areas(pipeline: &Pipeline, resources: &Resources<'_>) -> Result<Vec<Area>, String> {
+    let mut all = Vec::new();
+    for (resource, regions) in &resources.bindings {
+        // The unwritten end of an array of descriptors is as good as absent.
+        let bound = regions.iter().map_while(|region| region.as_ref().filter(|region| region.len() > 0));
+        if bound.clone().count() < regions.iter().flatten().count().max(1) {
+            return Err("AmberScript has no null descriptors".into());
+        }
+        let written = resource.written;
+        all.extend(bound.map(|region| Area {
+            parts: vec![region.clone()],
+            range: region.range(),
+            written,
+            before: vec![],
+        }));
+    }
+    all.sort_by_key(|area| area.range.start);
+    all.dedup_by(|next, joined| {
+        let overlaps = next.range.start < joined.range.end;
+        if overlaps {
+            joined.parts.append(&mut next.parts);
+            joined.range.end = joined.range.end.max(next.range.end);
+            joined.written |= next.written;
+        }
+        overlaps
+    });
+    let bytes: usize = all.iter().map(|area| area.range.len()).sum();
+    if pipeline.uses_addresses {
+        return Err("AmberScript has no device addresses".into());
+    } else if resources.base != [0; 3] {
+        return Err("AmberScript has no base workgroup".into());
+    } else if bytes > MAX_BYTES {
+        return Err(format!("its buffers have {bytes} bytes, which is over the limit of {MAX_BYTES}"));
+    }
+    all.iter_mut().for_each(|area| area.before = area.read());
+    Ok(all)
+}
+
+fn buffer(name: String, bytes: &[u8]) -> amber::Buffer {
+    let (scalar, size) = if bytes.len().is_multiple_of(4) { (Scalar::U32, 4) } else { (Scalar::U8, 1) };
+    let numbers =
+        bytes.chunks(size).map(|it| Number::Int(it.iter().rev().fold(0, |bits, &byte| bits << 8 | i128::from(byte))));
+    let (extent, data) = match numbers.clone().next().filter(|first| numbers.clone().all(|number| number == *first)) {
+        Some(only) => (Some(amber::Extent::Size(numbers.len() as u32)), Data::Fill(only)),
+        None => (None, Data::Values(numbers.collect())),
+    };
+    let packing = amber::Packing::Std430;
+    amber::Buffer { line: 0, name, data_type: scalar.into(), packing, extent, mip_levels: None, data: Some(data) }
+}
