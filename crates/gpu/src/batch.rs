@@ -98,6 +98,18 @@ impl Batch {
         self.context.submit(&self.commands, timeout)
     }
 
+    /// As [`Batch::submit`], but timed as if other work came before it in the submission.
+    ///
+    /// A submission's first dispatch takes an H100 a microsecond longer than any later one. Here an empty dispatch
+    /// pays that before the clock starts. It makes the whole call slower, so this is only for benchmarks.
+    pub fn submit_behind_work(&self, timeout: Option<Duration>) -> Result<Duration, Error> {
+        let mut commands = self.commands.clone();
+        let Some(Command::Dispatch { groups, .. }) = commands.first_mut() else { return self.submit(timeout) };
+        *groups = [0; 3];
+        commands.insert(1, self.commands[0].clone());
+        self.context.submit_after(1, &commands, timeout)
+    }
+
     fn own(&self, context: &Arc<Context>) -> Result<(), Error> {
         if Arc::ptr_eq(&self.context, context) { Ok(()) } else { Err(Error::OtherDevice) }
     }

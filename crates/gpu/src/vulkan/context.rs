@@ -100,8 +100,18 @@ impl Context {
 
     /// Runs commands whose objects all belong to this context, and returns how long they took.
     pub(crate) fn submit(&self, commands: &[Command], timeout: Option<Duration>) -> Result<Duration, Error> {
+        self.submit_after(0, commands, timeout)
+    }
+
+    /// The same, but the clock starts after the first `untimed` commands, which must write nothing.
+    pub(crate) fn submit_after(
+        &self,
+        untimed: usize,
+        commands: &[Command],
+        timeout: Option<Duration>,
+    ) -> Result<Duration, Error> {
         let mut queue = self.idle()?;
-        queue.record(&self.device, commands)?;
+        queue.record(&self.device, commands, untimed)?;
         queue.run(&self.device, timeout).inspect_err(|error| {
             self.failure.get_or_init(|| if matches!(error, Error::Lost) { Error::Lost } else { Error::Stuck });
         })

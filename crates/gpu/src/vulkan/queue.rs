@@ -9,6 +9,7 @@ use super::{Compiled, Span};
 use crate::Error;
 
 /// One step of a submission. No span in it is empty.
+#[derive(Clone)]
 pub(crate) enum Command {
     Dispatch {
         pipeline: Arc<Compiled>,
@@ -64,8 +65,8 @@ impl Queue {
         Ok(())
     }
 
-    /// Replaces the last submission, which has ended, with `commands`.
-    pub(super) fn record(&mut self, device: &ash::Device, commands: &[Command]) -> Result<(), Error> {
+    /// Replaces the last submission, which has ended, with `commands`. The first `untimed` write nothing.
+    pub(super) fn record(&mut self, device: &ash::Device, commands: &[Command], untimed: usize) -> Result<(), Error> {
         let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is not pending, and `&mut self` keeps other threads from its pool.
         unsafe {
@@ -74,8 +75,10 @@ impl Queue {
             device.cmd_reset_query_pool(self.commands, self.timestamps, 0, 2);
         }
         self.reserve_descriptors(device, commands)?;
+        let (before, timed) = commands.split_at(untimed);
+        before.iter().try_for_each(|command| self.command(device, command))?;
         self.timestamp(device, 0);
-        for (index, command) in commands.iter().enumerate() {
+        for (index, command) in timed.iter().enumerate() {
             if index > 0 {
                 self.barrier(device, false);
             }

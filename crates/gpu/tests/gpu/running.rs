@@ -46,6 +46,18 @@ fn each_command_of_a_batch_sees_the_last_ones_writes() {
 }
 
 #[test]
+fn a_batch_that_is_timed_behind_work_runs_once() {
+    let Some(device) = device() else { return };
+    let glsl = "layout(local_size_x = 1) in; layout(binding = 0) buffer Data { uint runs; }; void main() { runs++; }";
+    let pipeline = pipeline_with(&device, glsl, &Default::default(), PipelineOptions::default()).unwrap();
+    let (runs, mut batch) = (buffer(&device, &[0]), device.batch());
+    batch.submit_behind_work(None).unwrap();
+    batch.dispatch(&pipeline, &one_group(&[bind(0, 0, &[&runs])])).unwrap();
+    assert!(batch.submit_behind_work(None).unwrap() > Duration::ZERO);
+    assert_eq!(words(&runs), [1]);
+}
+
+#[test]
 fn sets_arrays_ranges_and_constants_reach_the_shader() {
     let Some(device) = device() else { return };
     let glsl = "layout(local_size_x_id = 0) in;
