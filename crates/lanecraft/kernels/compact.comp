@@ -1,6 +1,6 @@
-// Keeps the values whose flag is not zero, in order. The flags are the elements; a value is of type VALUE.
+// Keeps the values that are marked, in order. A value is of type VALUE.
 //
-// It runs after count.comp, with tiles of the same size, and an inclusive scan of those counts.
+// It runs after count.comp, with the same constants and subgroup size, and an inclusive scan of those counts.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_8bit_storage : require
@@ -8,7 +8,7 @@
 #extension GL_KHR_shader_subgroup_ballot : require
 #define Sum uint
 #include "include/lanes.glsl"
-#include "include/input.glsl"
+#include "include/marks.glsl"
 #include "include/workgroup.glsl"
 
 // A value in memory, and in registers.
@@ -19,9 +19,10 @@
 #define HELD_VALUE VALUE
 #endif
 
-// A tile is BLOCKS blocks, one after another, and an invocation takes ROUNDS values of each.
-layout(constant_id = 2) const uint ROUNDS = 16;
-layout(constant_id = 3) const uint BLOCKS = 1;
+// The loads that an invocation has in flight, a divisor of ROUNDS.
+layout(constant_id = 4) const uint UNROLL = 16;
+// Loads the values that are not kept too, since a CPU fetches ahead only along an unbroken run.
+layout(constant_id = 5) const bool STREAM = false;
 
 layout(push_constant) uniform Arguments {
     uint count;
@@ -29,56 +30,44 @@ layout(push_constant) uniform Arguments {
     uint first_tile;
     // The kept values before the output's binding, modulo 2^32.
     uint first_kept;
-    // The values that this binding has room for. Only flags that changed since they were counted ask for more.
-    uint room;
 };
 
+layout(binding = 0) readonly buffer Marks { uint marks[]; };
 layout(binding = 1) writeonly buffer Output { VALUE kept_values[]; };
 layout(binding = 2) readonly buffer Values { VALUE values[]; };
 // How many values are kept up to the end of each tile, in 64 bits.
 layout(binding = 3) readonly buffer Ends { uvec2 tile_ends[]; };
 
-const uint BLOCK = WORKGROUP_SIZE * ROUNDS;
-const uint TILE = BLOCK * BLOCKS;
-
-// Stores the block's kept values from `place` on, and gives the place after them.
-uint compact_block(uint block_start, bool whole, uint place) {
-    uint start = block_start + gl_SubgroupID * subgroup_lanes() * ROUNDS + gl_SubgroupInvocationID;
-    bool keeps[ROUNDS];
-    HELD_VALUE held[ROUNDS];
-    uint share = 0;
-    [[unroll]] for (uint round = 0; round < ROUNDS; round++) {
-        uint index = start + round * subgroup_lanes();
-        keeps[round] = false;
-        if (whole || index < count) {
-            keeps[round] = load_element(index) != 0;
-            // Loading only the kept values would save bandwidth, but lose more in latency.
-            held[round] = HELD_VALUE(values[index]);
-        }
-        share += uint(keeps[round]);
+// Stores the kept values of UNROLL rounds from `place` on, and moves that past them.
+void compact_rounds(uint block, uint first_round, uint word, bool loads_all, inout uint place) {
+    HELD_VALUE held[UNROLL];
+    [[unroll]] for (uint u = 0; u < UNROLL; u++) {
+        held[u] = HELD_VALUE(0);
+        if (loads_all || (word & 1u << u) != 0) held[u] = HELD_VALUE(values[element_index(block, first_round + u)]);
     }
-
-    uint earlier, end = place + workgroup_sum(share, earlier);
-    place += earlier;
-    [[unroll]] for (uint round = 0; round < ROUNDS; round++) {
-        uvec4 votes = subgroupBallot(keeps[round]);
-        uint next = place + subgroupBallotBitCount(votes);
-        if (next > place && next <= room) {
-            uint own_place = place + subgroupBallotExclusiveBitCount(votes);
-            if (keeps[round]) kept_values[own_place] = VALUE(held[round]);
-        }
-        place = next;
+    [[unroll]] for (uint u = 0; u < UNROLL; u++) {
+        bool keeps = (word & 1u << u) != 0;
+        uvec4 votes = subgroupBallot(keeps);
+        uint own_place = place + subgroupBallotExclusiveBitCount(votes);
+        if (keeps) kept_values[own_place] = VALUE(held[u]);
+        place += subgroupBallotBitCount(votes);
     }
-    return subgroup_count() == 1 ? place : end;
 }
 
 void main() {
     uint tile = workgroup_number();
     if (tile >= divide_up(count, TILE)) return;
-    uint place = (first_tile + tile == 0 ? 0 : tile_ends[first_tile + tile - 1].x) - first_kept;
-    uint start = tile * TILE, end = min(start + TILE, count);
-    for (uint block = 0; block < BLOCKS && start + BLOCK <= end; block++, start += BLOCK) {
-        place = compact_block(start, true, place);
+    uint start = (first_tile + tile == 0 ? 0 : tile_ends[first_tile + tile - 1].x) - first_kept;
+    for (uint block = tile * BLOCKS; block < (tile + 1) * BLOCKS && block * BLOCK < count; block++) {
+        uint word = marks[word_index(block)], earlier;
+        uint total = workgroup_sum(bitCount(word), earlier), place = start + earlier;
+        for (uint round = 0; round < ROUNDS; round += UNROLL) {
+            if (STREAM && block < count / BLOCK) {
+                compact_rounds(block, round, word >> round, true, place);
+            } else {
+                compact_rounds(block, round, word >> round, false, place);
+            }
+        }
+        start += total;
     }
-    if (start < end) compact_block(start, false, place);
 }

@@ -1,14 +1,15 @@
 // Reduces the middle axis of an array of shape (rows, steps, columns): see include/fold.glsl for the operations.
 //
 // A workgroup takes a tile of rows and columns, and a TEAM of its invocations shares the steps of each. Where that
-// makes too few workgroups, the axis is split into parts. Whichever workgroup finishes a tile's last part merges
-// them all, in order, so none waits for another and floats round alike on every run.
+// makes too few workgroups, the axis is split into parts, along z. Whichever workgroup finishes a tile's last part
+// merges them all, in order, so none waits for another to run and floats round alike on every run.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_KHR_shader_subgroup_vote : require
 #include "include/lanes.glsl"
 #include "include/input.glsl"
+#include "include/parts.glsl"
 #include "include/result.glsl"
 #include "include/team.glsl"
 
@@ -24,29 +25,39 @@ layout(constant_id = 6) const uint ALL_COLUMNS = 1;
 // The number of steps if it is to be a constant, or else 0. A CPU then needs no gathers for short rows.
 layout(constant_id = 7) const uint ALL_STEPS = 0;
 layout(constant_id = 8) const bool SPLIT = false;
-// Passes over the blocks that hold no new best, as most of a long row's do. Needs one row a workgroup and VECTOR 1.
+// Finds the block that holds the best element, and indices only within that. Needs one team, along the axis.
 layout(constant_id = 9) const bool SKIM = false;
+// With SPLIT: the parts whose folds an invocation loads at once.
+layout(constant_id = 10) const uint PARTS_AT_ONCE = 1;
+// With SPLIT: a bound on the parts if they are few, or else 0. One subgroup then merges them, with no barrier. Needs
+// the workgroup to be one team.
+layout(constant_id = 11) const uint MOST_PARTS = 0;
+// With SPLIT: an index into the whole axis does not fit in 32 bits, so parts are merged by their numbers instead.
+layout(constant_id = 12) const bool LONG_AXIS = false;
+// Every row and part starts and ends where a vector does.
+layout(constant_id = 13) const bool ALIGNED = false;
 
 layout(push_constant) uniform Arguments {
     uint rows;
     uint given_steps;
-    uint columns;
+    uint given_columns;
     // The elements from one step to the next. Vectors across columns need this and both starts to be multiples of 4.
     uint step_stride;
     uint input_start;
     uint output_start;
     uint tiles_across;
-    // With SPLIT: the steps in a part; the parts of this dispatch, of earlier ones, and of the whole axis.
+    // With SPLIT: the steps in a part; the parts of earlier dispatches, and of the whole axis.
     uint part_steps;
-    uint own_parts;
     uint first_part;
     uint all_parts;
 };
 
-// With SPLIT: a fold for each row, part and column; and for each tile a count that starts and ends as zero.
-layout(binding = 2) coherent buffer Parts { Fold part_folds[]; };
+// With SPLIT: a count for each tile. Binding 2 has a slot for each row, part and column. Both start and end as zeros.
 layout(binding = 3) coherent buffer Counts { uint finished_parts[]; };
+// Atomics on one cache line take turns.
+const uint COUNTS_APART = 32;
 
+const bool FEW_PARTS = MOST_PARTS != 0 && !LONG_AXIS;
 const bool ALONG = ALL_COLUMNS == 1;
 // The adjacent columns that an invocation takes.
 const uint ACROSS = ALONG ? 1 : VECTOR;
@@ -63,25 +74,14 @@ shared bool finishes_tile;
 
 uint steps() { return ALL_STEPS != 0 ? ALL_STEPS : given_steps; }
 
+uint columns() { return ALL_COLUMNS != 0 ? ALL_COLUMNS : given_columns; }
+
 uint column_of(uint strip) { return first_column + strip * STRIP_COLUMNS; }
 
-bool has_column(uint strip) { return has_row && (ALL_COLUMNS != 0 || column_of(strip) < columns); }
+// With constant indices alone, a GPU keeps `folds` in registers.
+uint fold_place(uint strip, uint v) { return STRIPS == 1 ? v : strip * ACROSS + v; }
 
-#if FINDS_INDEX
-// The best key in the subgroup's earlier blocks.
-Key record = WORST_KEY;
-
-bool breaks_record(Bits4 vectors[UNROLL]) {
-    Extremes seen = extremes_of(vectors[0].x);
-    [[unroll]] for (uint u = 1; u < UNROLL; u++) seen = widened(seen, vectors[u].x);
-    Key best = best_key(seen, FINDS_LEAST);
-    if (!subgroupAny(best > record)) return false;
-    record = subgroupMax(best);
-    return true;
-}
-#else
-bool breaks_record(Bits4 vectors[UNROLL]) { return true; }
-#endif
+bool has_column(uint strip) { return has_row && (ALL_COLUMNS != 0 || column_of(strip) < columns()); }
 
 // Folds in this member's next UNROLL vectors from number `done` on, of `count` that lie `stride` apart.
 void fold_block(uint strip, uint first, uint stride, uint done, uint count, uint first_index, bool whole) {
@@ -91,11 +91,8 @@ void fold_block(uint strip, uint first, uint stride, uint done, uint count, uint
         vectors[u] = Bits4(0);
         if (whole || number < count) vectors[u] = load_vector(first + number * stride);
     }
-    if (SKIM && whole) {
-        if (!breaks_record(vectors)) return;
-    }
     Fold own[ACROSS];
-    [[unroll]] for (uint v = 0; v < ACROSS; v++) own[v] = folds[strip * ACROSS + v];
+    [[unroll]] for (uint v = 0; v < ACROSS; v++) own[v] = folds[fold_place(strip, v)];
     [[unroll]] for (uint u = 0; u < UNROLL; u++) {
         uint number = done + u * TEAM + member;
         if (whole || number < count) {
@@ -104,7 +101,7 @@ void fold_block(uint strip, uint first, uint stride, uint done, uint count, uint
             }
         }
     }
-    [[unroll]] for (uint v = 0; v < ACROSS; v++) folds[strip * ACROSS + v] = own[v];
+    [[unroll]] for (uint v = 0; v < ACROSS; v++) folds[fold_place(strip, v)] = own[v];
 }
 
 void fold_strips(uint first, uint stride, uint done, uint count, uint first_index, bool whole) {
@@ -115,11 +112,35 @@ void fold_strips(uint first, uint stride, uint done, uint count, uint first_inde
     }
 }
 
-void fold_vectors(uint first, uint stride, uint count, uint first_index) {
-    uint done = 0;
-    for (; done + UNROLL * TEAM <= count; done += UNROLL * TEAM) {
-        fold_strips(first, stride, done, count, first_index, true);
+#if FINDS_INDEX
+// Where the first block starts that holds this subgroup's best element, of the whole blocks before vector `end`.
+uint best_block(uint first, uint end) {
+    Key record = WORST_KEY;
+    uint holder = 0;
+    for (uint done = 0; done < end; done += UNROLL * TEAM) {
+        Extremes seen;
+        [[unroll]] for (uint u = 0; u < UNROLL; u++) {
+            Bits4 vector = load_vector(first + done + u * TEAM + member);
+            if (u == 0) seen = extremes_of(vector.x);
+            [[unroll]] for (uint v = 0; v < VECTOR; v++) seen = widened(seen, vector[v]);
+        }
+        Key best = best_key(seen, FINDS_LEAST);
+        holder = best > record ? done : holder;
+        record = max(record, best);
     }
+    return fold_subgroup(Fold(record, holder)).index;
+}
+#else
+uint best_block(uint first, uint end) { return 0; }
+#endif
+
+void fold_vectors(uint first, uint stride, uint count, uint first_index) {
+    uint done = count - count % (UNROLL * TEAM), from = 0, end = done;
+    if (SKIM && done > UNROLL * TEAM) {
+        from = best_block(first, done);
+        end = from + UNROLL * TEAM;
+    }
+    for (; from < end; from += UNROLL * TEAM) fold_strips(first, stride, from, count, first_index, true);
     if (done < count) fold_strips(first, stride, done, count, first_index, false);
 }
 
@@ -135,8 +156,8 @@ void fold_singly(uint start, uint begin, uint end) {
 void fold_steps(uint first_step, uint count) {
     uint stride = ALL_COLUMNS != 0 ? ALL_COLUMNS : step_stride;
     uint start = input_start + (row * steps() + first_step) * stride + first_column;
-    if (!ALONG || VECTOR == 1) {
-        fold_vectors(start / VECTOR, stride / VECTOR, count, 0);
+    if (!ALONG || VECTOR == 1 || ALIGNED) {
+        fold_vectors(start / VECTOR, ALONG ? 1 : stride / VECTOR, ALONG ? count / VECTOR : count, 0);
         return;
     }
     // A row may start and end anywhere within a vector.
@@ -148,77 +169,107 @@ void fold_steps(uint first_step, uint count) {
 
 bool leads(uint strip) { return has_column(strip) && member == 0; }
 
-uint result_place(uint strip) { return output_start + row * columns + column_of(strip); }
+uint result_place(uint strip) { return output_start + row * columns() + column_of(strip); }
 
-uint part_place(uint part, uint column) { return (row * all_parts + part) * columns + column; }
+Slot part_slot(uint part, uint strip, uint v) {
+    return slot_at((row * all_parts + part) * ACROSS + v, column_of(strip) / ACROSS, columns() / ACROSS);
+}
 
-// Counts this workgroup's part as finished. If it is the last, the folds of all others are visible afterwards.
-bool finish_part(uint tile) {
-    const int BOTH = gl_StorageSemanticsBuffer | gl_StorageSemanticsShared;
-    controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, BOTH, gl_SemanticsAcquireRelease);
-    if (lane_rank() == 0) {
-        uint before =
-            atomicAdd(finished_parts[tile], 1, gl_ScopeDevice, gl_StorageSemanticsBuffer, gl_SemanticsAcquireRelease);
-        finishes_tile = before == all_parts - 1;
-        if (finishes_tile) atomicStore(finished_parts[tile], 0u, gl_ScopeDevice, 0, 0);
+// The members of a team that merge its parts.
+uint mergers() { return FEW_PARTS ? subgroup_lanes() : TEAM; }
+
+// The slots that this invocation looked at last.
+uvec3 peeked[PARTS_AT_ONCE * ACROSS];
+
+// Loads this member's next parts from number `done` on, and says whether they have all arrived.
+bool peek_parts(uint strip, uint done) {
+    uvec3 common_bits = uvec3(1);
+    [[unroll]] for (uint place = 0; place < PARTS_AT_ONCE * ACROSS; place++) {
+        uint part = done + place / ACROSS * mergers() + member;
+        peeked[place] = uvec3(1);
+        if (has_column(strip) && part < all_parts) {
+            peeked[place] = peek_part(part_slot(part, strip, place % ACROSS));
+        }
+        common_bits &= peeked[place];
     }
-    controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, BOTH, gl_SemanticsAcquireRelease);
+    return has_arrived(common_bits);
+}
+
+// Counts this workgroup's part as finished. If it is the last, all others are posted, though perhaps not yet visible.
+bool finish_part(uint tile) {
+    if (!FEW_PARTS) barrier();
+    bool last = false;
+    if (lane_rank() == 0) {
+        last = atomicAdd(finished_parts[tile * COUNTS_APART], 1) == all_parts - 1;
+        if (last) atomicStore(finished_parts[tile * COUNTS_APART], 0u, gl_ScopeDevice, 0, 0);
+    }
+    if (FEW_PARTS) return subgroupAny(last);
+    if (lane_rank() == 0) finishes_tile = last;
+    barrier();
     return finishes_tile;
 }
 
-// An index into the whole axis may not fit in 32 bits. Then the parts are merged by their numbers instead.
-bool merges_by_part() {
-    uint high, low;
-    umulExtended(all_parts, part_steps, high, low);
-    return high != 0;
+void buffer_barrier() {
+    const int BOTH = gl_StorageSemanticsBuffer | gl_StorageSemanticsShared;
+    controlBarrier(gl_ScopeWorkgroup, gl_ScopeWorkgroup, BOTH, gl_SemanticsAcquireRelease);
 }
 
 void merge_parts(uint strip) {
     Fold merged[ACROSS];
     [[unroll]] for (uint v = 0; v < ACROSS; v++) merged[v] = fold_start(0);
-    [[dont_unroll]] for (uint done = 0; done < all_parts; done += TEAM) {
-        uint part = done + member;
-        if (has_column(strip) && part < all_parts) {
-            [[unroll]] for (uint v = 0; v < ACROSS; v++) {
-                Fold fold = part_folds[part_place(part, column_of(strip) + v)];
+    uint end = FEW_PARTS ? MOST_PARTS : all_parts;
+    [[dont_unroll]] for (uint done = 0; done < end; done += PARTS_AT_ONCE * mergers()) {
+        // A subgroup waits as one, since some drivers lose what a lane has loaded when it leaves a loop early.
+        while (!subgroupAll(peek_parts(strip, done))) {}
+        [[unroll]] for (uint place = 0; place < PARTS_AT_ONCE * ACROSS; place++) {
+            uint part = done + place / ACROSS * mergers() + member, v = place % ACROSS;
+            if (has_column(strip) && part < all_parts) {
+                Fold fold = part_fold(peeked[place]);
 #if FINDS_INDEX
-                fold.index = merges_by_part() ? part : part * part_steps + fold.index;
+                fold.index = LONG_AXIS ? part : part * part_steps + fold.index;
 #endif
                 merged[v] = fold_merge(merged[v], fold);
+                if (!LONG_AXIS) clear_part(part_slot(part, strip, v));
             }
         }
     }
+    // The first member will read a slot that another has waited for.
+    if (LONG_AXIS) buffer_barrier();
     Result values[4];
     [[unroll]] for (uint v = 0; v < ACROSS; v++) {
-        Fold fold = fold_team(merged[v], TEAM, ABREAST);
+        Fold fold = fold_team(merged[v], mergers(), ABREAST);
         uvec2 first_index = uvec2(0);
 #if FINDS_INDEX
-        if (merges_by_part() && leads(strip)) {
+        if (LONG_AXIS && leads(strip)) {
             umulExtended(fold.index, part_steps, first_index.y, first_index.x);
-            fold.index = part_folds[part_place(fold.index, column_of(strip) + v)].index;
+            fold.index = part_fold(peek_part(part_slot(fold.index, strip, v))).index;
         }
 #endif
         values[v] = result_of(fold, first_index);
     }
     if (leads(strip)) store_results(result_place(strip), ACROSS, values);
+    if (!LONG_AXIS) return;
+    buffer_barrier();
+    [[dont_unroll]] for (uint part = member; has_column(strip) && part < all_parts; part += TEAM) {
+        for (uint v = 0; v < ACROSS; v++) clear_part(part_slot(part, strip, v));
+    }
 }
 
 // Merges each team's folds, into the results or into one of their parts.
 void merge_members(uint strip, uint part) {
     Result values[4];
     [[unroll]] for (uint v = 0; v < ACROSS; v++) {
-        Fold fold = fold_team(folds[strip * ACROSS + v], TEAM, ABREAST);
-        if (SPLIT && leads(strip)) part_folds[part_place(part, column_of(strip) + v)] = fold;
+        Fold fold = fold_team(folds[fold_place(strip, v)], TEAM, ABREAST);
+        if (SPLIT && leads(strip)) post_part(part_slot(part, strip, v), fold);
         values[v] = result_of(fold, uvec2(0));
     }
     if (!SPLIT && leads(strip)) store_results(result_place(strip), ACROSS, values);
 }
 
 void main() {
-    uint column_tiles = ALL_COLUMNS != 0 ? 1 : tiles_across, parts = SPLIT ? own_parts : 1;
-    uint number = workgroup_number(), rank = lane_rank();
-    uint column_tile = number % column_tiles, part = number / column_tiles % parts;
-    uint row_tile = number / column_tiles / parts;
+    uint tile = workgroup_number(), part = gl_WorkGroupID.z, rank = lane_rank();
+    uint column_tiles = ALL_COLUMNS != 0 ? 1 : tiles_across;
+    uint row_tile = tile / column_tiles, column_tile = tile % column_tiles;
     if (row_tile >= divide_up(rows, TILE_ROWS)) return;
 
     uint tile_column = column_tile * STRIPS * STRIP_COLUMNS;
@@ -226,14 +277,17 @@ void main() {
     has_row = rank < TILE_ROWS * TEAM * ABREAST && (TILE_ROWS == 1 || row < rows);
     member = rank / ABREAST % TEAM;
     first_column = tile_column + rank % ABREAST * ACROSS;
-    strips = STRIPS == 1 ? 1 : min(STRIPS, divide_up(columns - tile_column, STRIP_COLUMNS));
+    strips = STRIPS == 1 ? 1 : min(STRIPS, divide_up(columns() - tile_column, STRIP_COLUMNS));
 
-    for (uint place = 0; place < strips * ACROSS; place++) folds[place] = fold_start(0);
+    for (uint strip = 0; strip < strips; strip++) {
+        [[unroll]] for (uint v = 0; v < ACROSS; v++) folds[fold_place(strip, v)] = fold_start(0);
+    }
     uint first_step = SPLIT ? part * part_steps : 0;
     if (STRIPS > 1 || has_column(0)) fold_steps(first_step, SPLIT ? min(part_steps, steps() - first_step) : steps());
 
     for (uint strip = 0; strip < strips; strip++) merge_members(strip, first_part + part);
-    if (SPLIT && finish_part(row_tile * column_tiles + column_tile)) {
+    if (!SPLIT || FEW_PARTS && gl_SubgroupID > 0) return;
+    if (finish_part(tile)) {
         for (uint strip = 0; strip < strips; strip++) merge_parts(strip);
     }
 }

@@ -1,7 +1,8 @@
 // Copies records of FROM bytes to records of TO bytes, padded with zeros or cut.
 //
 // The first workgroups each write a tile of whole words, assembled from the aligned words that hold their bytes. Those
-// would reach past the ends of the buffers, so the last workgroups write single bytes.
+// would reach past the ends of the buffers, so the last workgroups write single bytes. On a CPU, longer records
+// are copied one by one instead.
 #version 450
 #extension GL_GOOGLE_include_directive : require
 #extension GL_EXT_shader_8bit_storage : require
@@ -15,6 +16,8 @@ layout(constant_id = 3) const uint SKEW = 0;
 layout(constant_id = 4) const uint VECTOR = 4;
 layout(constant_id = 5) const uint ROUNDS = 2;
 layout(constant_id = 6) const uint BYTE_ROUNDS = 1;
+// If not 0, a workgroup copies this many whole records, each of which keeps at least WORKGROUP_SIZE bytes.
+layout(constant_id = 7) const uint RECORDS = 0;
 
 layout(push_constant) uniform Arguments {
     uint first_word;
@@ -102,8 +105,28 @@ void write_bytes(uint start) {
     output_bytes[position] = uint8_t(byte);
 }
 
+// As memcpy does, this ends on a store that overlaps the one before, since a CPU cannot mask bytes.
+void write_record(uint record) {
+    uint source = 4 * first_word + SKEW + record * FROM + gl_LocalInvocationID.x;
+    uint target = record * TO + gl_LocalInvocationID.x;
+    for (uint end = TO; end > KEPT; end -= WORKGROUP_SIZE) output_bytes[target + end - WORKGROUP_SIZE] = uint8_t(0u);
+    memoryBarrierBuffer();
+    barrier();
+    for (uint done = 0; done + WORKGROUP_SIZE < KEPT; done += WORKGROUP_SIZE) {
+        output_bytes[target + done] = uint8_t(uint(input_bytes[source + done]));
+    }
+    memoryBarrierBuffer();
+    barrier();
+    output_bytes[target + KEPT - WORKGROUP_SIZE] = uint8_t(uint(input_bytes[source + KEPT - WORKGROUP_SIZE]));
+}
+
 void main() {
     uint number = workgroup_number();
+    if (RECORDS != 0) {
+        uint end = min((number + 1) * RECORDS, output_size / TO);
+        for (uint record = number * RECORDS; record < end; record++) write_record(record);
+        return;
+    }
     if (number < tiles) {
         write_tile(number);
         return;

@@ -16,10 +16,15 @@ layout(push_constant) uniform Arguments {
     uint count;
     // The tiles that earlier dispatches have scanned, on the same board. The bindings begin after those.
     uint first_tile;
+    // The tiles of all those dispatches, this one and the later ones.
+    uint all_tiles;
 };
 
 layout(binding = 1) writeonly buffer Output { StoredSum sums[]; };
 layout(binding = 1) writeonly buffer OutputByFours { StoredSum4 sum_fours[]; };
+layout(binding = 1) writeonly buffer OutputByTwos { StoredSum2 sum_twos[]; };
+// With TICKETS: a count that starts and ends as zero.
+layout(binding = 4) coherent buffer Tickets { uint tickets; };
 
 const uint TILE_VECTORS = WORKGROUP_SIZE * ROUNDS;
 const uint TILE = TILE_VECTORS * VECTOR;
@@ -30,7 +35,10 @@ Sum held[ROUNDS * VECTOR];
 
 uint take_tile() {
     if (!TICKETS) return first_tile + workgroup_number();
-    if (lane_rank() == 0) ticket = atomicAdd(tickets, 1);
+    if (lane_rank() == 0) {
+        ticket = atomicAdd(tickets, 1);
+        if (ticket == all_tiles - 1) atomicStore(tickets, 0u, gl_ScopeDevice, 0, 0);
+    }
     barrier();
     return ticket;
 }
@@ -96,6 +104,8 @@ void write_share(uint tile, bool whole, Sum prefix) {
         [[unroll]] for (uint v = 0; v < VECTOR; v++) totals[v] = prefix + held[round * VECTOR + v];
         if (whole && VECTOR == 4) {
             sum_fours[index] = stored_sums(totals);
+        } else if (whole && VECTOR == 2) {
+            sum_twos[index] = stored_sums(totals.xy);
         } else {
             [[unroll]] for (uint v = 0; v < VECTOR; v++) {
                 if (whole || index * VECTOR + v < count) sums[index * VECTOR + v] = stored_sum(totals[v]);
@@ -108,6 +118,7 @@ void main() {
     if (workgroup_number() >= divide_up(count, TILE)) return;
     uint tile = take_tile();
     bool whole = tile - first_tile < count / TILE;
+    join_board(tile);
 
     Sum earlier;
     Sum total = workgroup_sum(whole ? read_share(tile, true) : read_share(tile, false), earlier);
@@ -120,4 +131,5 @@ void main() {
     } else {
         write_share(tile, false, prefix);
     }
+    leave_board(tile);
 }

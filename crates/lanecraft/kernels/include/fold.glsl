@@ -5,6 +5,7 @@
 //   Fold fold_merge(Fold, Fold)                     in either order
 //   Fold fold_subgroup(Fold)                        merges all active lanes
 //   Fold fold_shuffle_xor(Fold, uint mask)          another lane's
+//   uvec3 fold_words(Fold), Fold fold_of(uvec3)     as bits: a value in the first FOLD_WORDS, and any index in the last
 #ifndef LANECRAFT_FOLD
 #define LANECRAFT_FOLD
 #extension GL_KHR_shader_subgroup_arithmetic : require
@@ -30,6 +31,9 @@ void fold_in(inout Fold fold, Bits element, uint index) { fold += term_of(elemen
 Fold fold_merge(Fold a, Fold b) { return a + b; }
 Fold fold_subgroup(Fold fold) { return subgroupAdd(fold); }
 Fold fold_shuffle_xor(Fold fold, uint mask) { return subgroupShuffleXor(fold, mask); }
+const uint FOLD_WORDS = SUM_WORDS;
+uvec3 fold_words(Fold fold) { return uvec3(words_of(fold), 0); }
+Fold fold_of(uvec3 words) { return sum_of(words.xy); }
 
 #elif !FINDS_INDEX
 #include "order.glsl"
@@ -39,6 +43,9 @@ void fold_in(inout Fold fold, Bits element, uint index) { fold = max(fold, key_o
 Fold fold_merge(Fold a, Fold b) { return max(a, b); }
 Fold fold_subgroup(Fold fold) { return subgroupMax(fold); }
 Fold fold_shuffle_xor(Fold fold, uint mask) { return subgroupShuffleXor(fold, mask); }
+const uint FOLD_WORDS = KEY_WORDS;
+uvec3 fold_words(Fold fold) { return uvec3(key_words(fold), 0); }
+Fold fold_of(uvec3 words) { return key_of_words(words.xy); }
 
 #else
 #include "order.glsl"
@@ -68,6 +75,10 @@ Fold fold_subgroup(Fold fold) {
 Fold fold_shuffle_xor(Fold fold, uint mask) {
     return Fold(subgroupShuffleXor(fold.key, mask), subgroupShuffleXor(fold.index, mask));
 }
+
+const uint FOLD_WORDS = KEY_WORDS;
+uvec3 fold_words(Fold fold) { return uvec3(key_words(fold.key), fold.index); }
+Fold fold_of(uvec3 words) { return Fold(key_of_words(words.xy), words.z); }
 #endif
 
 #endif

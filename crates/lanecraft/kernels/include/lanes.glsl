@@ -10,8 +10,11 @@
 layout(constant_id = 0) const uint WORKGROUP_SIZE = 256;
 layout(local_size_x = 256, local_size_x_id = 0) in;
 
+// gl_SubgroupSize if the host is sure of it, or else 0. NVIDIA's compiler unrolls no loop that the built-in bounds.
+layout(constant_id = 100) const uint SUBGROUP_SIZE = 0;
+
 // The invocations in each subgroup.
-uint subgroup_lanes() { return min(gl_SubgroupSize, WORKGROUP_SIZE); }
+uint subgroup_lanes() { return min(SUBGROUP_SIZE != 0 ? SUBGROUP_SIZE : gl_SubgroupSize, WORKGROUP_SIZE); }
 
 uint subgroup_count() { return WORKGROUP_SIZE / subgroup_lanes(); }
 

@@ -4,8 +4,9 @@
 // workgroup makes progress, so one that has waited too long adds up the missing tile itself. And a tile does not stop
 // at whichever prefix happens to be ready, but always at the start of its window, so floats round alike on every run.
 //
-// The includer defines `tile_total`. The board at binding 2 starts as zeros, and has WORKGROUP_SIZE slots for each
-// window of WORKGROUP_SIZE - 1 tiles: the sum of all tiles before the window, then each tile's own.
+// The includer defines `tile_total`. The board at binding 2 has WORKGROUP_SIZE slots for each window of
+// WORKGROUP_SIZE - 1 tiles: the sum of all tiles before the window, then each tile's own. Binding 3 has a word for each
+// tile. Both start as zeros, and need no clearing between runs over the same number of tiles.
 #ifndef LANECRAFT_LOOK_BACK
 #define LANECRAFT_LOOK_BACK
 #extension GL_KHR_memory_scope_semantics : require
@@ -13,16 +14,26 @@
 #include "sum.glsl"
 #include "workgroup.glsl"
 
-layout(binding = 2) coherent buffer Board {
-    uint tickets;
-    // Each word holds 16 bits of a sum and its own mark, so no order among the words is needed.
-    layout(offset = 128) uint board[];
-};
+// Each word holds 16 bits of a sum and its own mark, so no order among the words is needed.
+layout(binding = 2) coherent buffer Board { uint board[]; };
+// The mark flips from run to run. Each tile keeps a copy, since nothing could tell when to flip a common one.
+layout(binding = 3) coherent buffer Marks { uint last_marks[]; };
 
 const uint WINDOW = WORKGROUP_SIZE - 1;
 const uint SLOT_WORDS = 2 * SUM_WORDS;
 const uint POSTED = 0x10000;
 const uint PATIENCE = 256;
+
+// The mark that the last run left on the board.
+uint stale;
+
+// The whole workgroup calls this before it posts or looks back, and `leave_board` after.
+void join_board(uint tile) { stale = atomicLoad(last_marks[tile], gl_ScopeDevice, 0, 0); }
+
+void leave_board(uint tile) {
+    barrier();
+    if (lane_rank() == 0) atomicStore(last_marks[tile], stale ^ POSTED, gl_ScopeDevice, 0, 0);
+}
 
 // The same bits that the tile's own workgroup posts. The whole workgroup calls it.
 Sum tile_total(uint tile);
@@ -30,7 +41,7 @@ Sum tile_total(uint tile);
 void post(uint slot, Sum sum) {
     uvec4 halves = words_of(sum).xxyy >> uvec4(0, 16, 0, 16) & 0xffffu;
     [[unroll]] for (uint word = 0; word < SLOT_WORDS; word++) {
-        atomicStore(board[slot * SLOT_WORDS + word], halves[word] | POSTED, gl_ScopeDevice, 0, 0);
+        atomicStore(board[slot * SLOT_WORDS + word], halves[word] | POSTED ^ stale, gl_ScopeDevice, 0, 0);
     }
 }
 
@@ -44,7 +55,7 @@ bool await(uint slot, bool wanted, uint tries, out Sum sum) {
     do {
         if (wanted) {
             [[unroll]] for (uint word = 0; word < SLOT_WORDS; word++) {
-                halves[word] = atomicLoad(board[slot * SLOT_WORDS + word], gl_ScopeDevice, 0, 0);
+                halves[word] = atomicLoad(board[slot * SLOT_WORDS + word], gl_ScopeDevice, 0, 0) ^ stale;
             }
         }
         posted = (halves.x & halves.y & halves.z & halves.w & POSTED) != 0;

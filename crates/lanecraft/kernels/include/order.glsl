@@ -11,6 +11,16 @@ const Bits SIGN_BIT = Bits(1) << (ELEMENT_BITS - 1);
 const Bits TOP_BIT = SIGN_BIT << SPARE_BITS;
 const Key WORST_KEY = Key(TOP_BIT);
 
+#if ELEMENT_BITS == 64
+const uint KEY_WORDS = 2;
+uvec2 key_words(Key key) { return unpackUint2x32(Bits(key)); }
+Key key_of_words(uvec2 words) { return Key(packUint2x32(words)); }
+#else
+const uint KEY_WORDS = 1;
+uvec2 key_words(Key key) { return uvec2(key, 0); }
+Key key_of_words(uvec2 words) { return Key(words.x); }
+#endif
+
 #if ELEMENT_KIND == FLOAT
 const int FRACTION_BITS = ELEMENT_BITS == 16 ? 10 : ELEMENT_BITS == 32 ? 23 : 52;
 const Key INFINITY_KEY = Key(SIGN_BIT - (Bits(1) << FRACTION_BITS));
@@ -19,9 +29,10 @@ const Key INFINITY_KEY = Key(SIGN_BIT - (Bits(1) << FRACTION_BITS));
 Key key_of(Bits element, bool least, bool signed_zeros) {
     Key flipped = sign_extended(least ? element ^ SIGN_BIT : element);
     Key magnitude = min(Key(element & (SIGN_BIT - 1)), INFINITY_KEY + 1);
-    // All ones from -0 to -infinity. As integers, the negative NaNs lie above those.
-    Key negative = flipped <= sign_extended(SIGN_BIT | Bits(INFINITY_KEY)) ? Key(-1) : Key(0);
-    return signed_zeros ? magnitude ^ negative : (magnitude ^ negative) - negative;
+    // From -0 to -infinity. As integers, the negative NaNs lie above those.
+    bool negative = flipped <= sign_extended(SIGN_BIT | Bits(INFINITY_KEY));
+    Key opposite = signed_zeros ? ~magnitude : -magnitude;
+    return negative ? opposite : magnitude;
 }
 
 // Undoes `key_of` with signed zeros. A NaN comes back quiet, without its payload.

@@ -6,6 +6,34 @@
 
 shared Fold team_folds[WORKGROUP_SIZE];
 
+// A longer run of merges in one invocation takes longer than another round.
+const uint MOST_IN_ROUND = 16;
+
+// Gives each member that `gathers` the merged folds of every `apart`th member, from itself to the `reach`th after it.
+Fold fold_round(Fold fold, bool gathers, uint apart, uint reach, uint members_left, uint stride) {
+    team_folds[lane_rank()] = fold;
+    barrier();
+    if (gathers) {
+        for (uint next = apart; next < reach; next += apart) {
+            if (next < members_left) fold = fold_merge(fold, team_folds[lane_rank() + next * stride]);
+        }
+    }
+    barrier();
+    return fold;
+}
+
+// Merges the folds of each `count` neighbouring subgroups in the first of them, which has a lane for each.
+Fold fold_subgroups(Fold fold, uint count) {
+    if (gl_SubgroupInvocationID == 0) team_folds[gl_SubgroupID] = fold;
+    barrier();
+    Fold other = fold_start(~0u);
+    bool gathers = gl_SubgroupID % count == 0;
+    if (gathers && gl_SubgroupInvocationID < count) other = team_folds[gl_SubgroupID + gl_SubgroupInvocationID];
+    barrier();
+    if (gathers) fold = fold_subgroup(other);
+    return fold;
+}
+
 // Gives the first member of each team the merged folds of all `size`, in an order that is the same on every run.
 //
 // Members are `stride` apart in `lane_rank`, so `stride` teams interleave in each run of `size * stride` invocations.
@@ -25,16 +53,17 @@ Fold fold_team(Fold fold, uint size, uint stride) {
         }
     }
     if (merged == size) return fold;
+    uint left = size / merged;
+    if (merged == subgroup_lanes() && left > 2 && left <= merged) return fold_subgroups(fold, left);
 
-    team_folds[rank] = fold;
-    barrier();
-    if (rank % run < stride && rank < WORKGROUP_SIZE / run * run) {
-        for (uint member = merged; member < size; member += merged) {
-            fold = fold_merge(fold, team_folds[rank + member * stride]);
-        }
+    uint member = rank % run / stride;
+    bool in_team = rank < WORKGROUP_SIZE / run * run;
+    if (left > MOST_IN_ROUND) {
+        uint reach = merged * MOST_IN_ROUND / 2;
+        fold = fold_round(fold, in_team && member % reach == 0, merged, reach, size - member, stride);
+        merged = reach;
     }
-    barrier();
-    return fold;
+    return fold_round(fold, in_team && member == 0, merged, size, size, stride);
 }
 
 #endif

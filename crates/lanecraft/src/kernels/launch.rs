@@ -8,6 +8,8 @@ use crate::{Binding, Pipeline, Result, View};
 
 /// No Vulkan device asks more of a binding's offset.
 pub(super) const BINDING_ALIGNMENT: u64 = 256;
+/// Every Vulkan device takes this many workgroups along z.
+pub(super) const MOST_LAYERS: u64 = 65_535;
 
 /// `0..total` in consecutive ranges of at most `each`.
 pub(super) fn pieces(total: u64, each: u64) -> impl Iterator<Item = Range<u64>> {
@@ -32,11 +34,22 @@ pub(super) fn dispatch(
     views: impl IntoIterator<Item = View>,
     arguments: &[u64],
 ) -> Step {
+    dispatch_layers(pipeline, groups, 1, views, arguments)
+}
+
+/// As [`dispatch`], in each of at most [`MOST_LAYERS`] along z.
+pub(super) fn dispatch_layers(
+    pipeline: &Pipeline,
+    groups: u64,
+    layers: u64,
+    views: impl IntoIterator<Item = View>,
+    arguments: &[u64],
+) -> Step {
     let widest = pipeline.device().vulkan_info().map_or(u32::MAX, |info| info.limits.groups[0]);
     let rows = groups.div_ceil(widest.into()).max(1);
     Step::Dispatch {
         pipeline: pipeline.clone(),
-        groups: [groups.div_ceil(rows) as u32, rows as u32, 1],
+        groups: [groups.div_ceil(rows) as u32, rows as u32, layers as u32],
         bindings: (0..).zip(views).map(|(binding, view)| Binding { set: 0, binding, views: vec![view] }).collect(),
         push_constants: arguments.iter().flat_map(|&argument| (argument as u32).to_ne_bytes()).collect(),
     }

@@ -23,14 +23,16 @@ pub const SOURCES: &[(&str, &str)] = sources!(
     "include/input.glsl",
     "include/lanes.glsl",
     "include/look_back.glsl",
+    "include/marks.glsl",
     "include/order.glsl",
+    "include/parts.glsl",
     "include/result.glsl",
     "include/sum.glsl",
     "include/team.glsl",
     "include/workgroup.glsl"
 );
 
-/// Every tile of every kernel fits in this.
+/// About the size of a tile, below which no kernel splits its work.
 const LEAST_BINDING_BYTES: u64 = 64 << 10;
 /// With this, no sum of two offsets wraps in a shader.
 const MOST_BINDING_BYTES: u64 = (1 << 31) - 1;
@@ -137,8 +139,10 @@ impl Library {
             ..CompileOptions::default()
         };
         let shader = Shader::from_glsl(&options.virtual_files[variant.file], &options)?;
+        let only_size = <[u32; 1]>::try_from(self.device.subgroup_sizes()).ok().map(|[size]| size);
+        let known_size = self.subgroup_size.or(only_size).map(|size| ("SUBGROUP_SIZE", size.into()));
         let options = PipelineOptions {
-            constants: shader.constants(variant.constants.iter().copied())?,
+            constants: shader.constants(variant.constants.iter().copied().chain(known_size))?,
             subgroup_size: self.subgroup_size,
             full_subgroups: self.device.vulkan_info().is_some_and(|info| info.has_feature("computeFullSubgroups")),
             ..PipelineOptions::default()

@@ -8,6 +8,8 @@ use crate::{Buffer, Result, Scalar};
 
 /// The longest period that the CPU's kernel is unrolled for.
 const MOST_CPU_ROUNDS: u64 = 40;
+/// What a workgroup on the CPU writes at most, where it takes whole records.
+const CPU_TILE_BYTES: u64 = 16 << 10;
 
 /// The sizes of a record before and after, in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,12 +60,14 @@ fn launches(library: &Library, input: &Buffer, output: &Buffer, strides: Restrid
     let size = library.workgroup_size();
     let word_rounds = word_rounds(library.tuning, size, to);
     let (rounds, byte_rounds) = (word_rounds.unwrap_or(1), if library.tuning == Tuning::Cpu { 128 } else { 1 });
+    let records = if library.tuning == Tuning::Cpu && strides.kept() >= size { CPU_TILE_BYTES / to } else { 0 };
     let variant = Variant::new("restride.comp", size)
         .constant("FROM", from)
         .constant("TO", to)
         .constant("VECTOR", library.vector())
         .constant("ROUNDS", rounds)
         .constant("BYTE_ROUNDS", byte_rounds)
+        .constant("RECORDS", records)
         .constant("SKEW", offset % 4);
     let (pipeline, tile_bytes) = (library.pipeline(variant)?, 4 * size * rounds * library.vector());
     let launch = |piece: std::ops::Range<u64>| {
@@ -72,7 +76,10 @@ fn launches(library: &Library, input: &Buffer, output: &Buffer, strides: Restrid
         // Reading by words may go four bytes past what a record keeps.
         let roomy_records = (end - start).checked_sub(strides.kept() + 4).map_or(0, |room| room / from + 1);
         let tiles = word_rounds.map_or(0, |_| (roomy_records * to).min(output_size) / tile_bytes);
-        let groups = tiles + (output_size - tiles * tile_bytes).div_ceil(size * byte_rounds);
+        let groups = match records {
+            0 => tiles + (output_size - tiles * tile_bytes).div_ceil(size * byte_rounds),
+            _ => (piece.end - piece.start).div_ceil(records),
+        };
         let views = [input.slice(start - before..end)?, output.slice(piece.start * to..piece.end * to)?];
         Ok(dispatch(&pipeline, groups, views, &[before / 4, tiles, output_size]))
     };

@@ -27,9 +27,13 @@ impl Task {
 
     /// Runs it, and returns how long its launches took, by a Vulkan device's own clock where there is one.
     pub fn run(&mut self) -> Result<Duration> {
-        let elapsed = self.batch.run()?;
+        self.run_by(Batch::run)
+    }
+
+    fn run_by(&mut self, run: fn(&Batch) -> Result<Duration>) -> Result<Duration> {
+        let elapsed = run(&self.batch)?;
         let Some(sequel) = &self.sequel else { return Ok(elapsed) };
-        Ok(elapsed + sequel.plan(&mut self.output)?.run()?)
+        Ok(elapsed + run(&sequel.plan(&mut self.output)?)?)
     }
 
     /// The last run's result. The next run overwrites it, unless that keeps another number of values in a compaction.
@@ -42,9 +46,14 @@ impl Task {
         self.run().map(|_| self.output)
     }
 
-    /// Times it, after one run to warm up.
+    /// Times it, after one run to warm up. On Vulkan it is timed behind other work, as a step of a longer job would be.
     pub fn bench(&mut self, options: &BenchOptions) -> Result<Timings> {
-        options.repeat(|| self.run())
+        options.repeat(|| {
+            self.run_by(|batch| match batch {
+                Batch::Vulkan(batch) => Ok(batch.submit_behind_work(None)?),
+                Batch::Host(_) => batch.run(),
+            })
+        })
     }
 }
 

@@ -6,7 +6,11 @@ use crate::{assert_same, devices, for_each_case, length};
 #[test]
 fn flagged_values_are_kept_in_order() {
     for_each_case(12, |kernels, rng| {
-        let count = if rng.bool() { length(rng, 10_000) } else { rng.u64(1..70_000) };
+        let count = match rng.u8(0..4) {
+            0 => length(rng, 10_000),
+            1 | 2 => rng.u64(1..70_000),
+            _ => rng.u64(270_000..300_000),
+        };
         let (value_type, flag_type) = (any_type(rng), rng.choice(INTEGERS).unwrap());
         let share = rng.choice([0.0, 0.001, 0.3, 0.5, 0.99, 1.0]).unwrap();
         println!("{share} of {count} {value_type:?} by {flag_type:?}");

@@ -41,14 +41,18 @@ fn a_scan_whose_earlier_tiles_never_run_gives_the_same_bits() {
         let constants = [("WORKGROUP_SIZE", TILE as u32), ("VECTOR", 1), ("ROUNDS", 1), ("TICKETS", 1)];
         let pipeline = compile(&device, text, &constants, device.subgroup_size());
         let scan_from = |first: usize| {
-            let mut board = [0; 1024];
-            board[0] = first as u32;
-            let buffers = [device.buffer_from(&fractions(TILE * TILES)), device.buffer((4 * TILE * TILES) as u64)];
-            let buffers = Vec::from_iter(buffers.into_iter().chain([device.buffer_from(&board)]).map(Result::unwrap));
+            let buffers = [
+                device.buffer_from(&fractions(TILE * TILES)),
+                device.buffer((4 * TILE * TILES) as u64),
+                device.buffer(4096),
+                device.buffer(4 * TILES as u64),
+                device.buffer_from(&[first as u32]),
+            ]
+            .map(Result::unwrap);
             let dispatch = Dispatch {
                 groups: [(TILES - first) as u32, 1, 1],
                 bindings: &Vec::from_iter((0..).zip(&buffers).map(|(place, buffer)| Binding::new(0, place, buffer))),
-                push_constants: bytemuck::cast_slice(&[(TILE * TILES) as u32, 0]),
+                push_constants: bytemuck::cast_slice(&[(TILE * TILES) as u32, 0, TILES as u32]),
                 timeout: None,
             };
             pipeline.dispatch(&dispatch).unwrap();

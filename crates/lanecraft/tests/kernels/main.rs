@@ -3,6 +3,7 @@
 //! `LANECRAFT_TEST_ROUNDS=N` runs N times as many cases, and `LANECRAFT_TEST_DEVICE` runs them all on one device.
 #![allow(clippy::unwrap_used, clippy::panic, clippy::print_stdout)]
 
+mod checked;
 mod compact;
 mod data;
 mod glsl;

@@ -82,10 +82,33 @@ fn indices_are_of_the_first_best_or_the_first_nan() {
 #[test]
 fn indices_are_right_in_long_rows() {
     for_each_case(16, |kernels, rng| {
-        let (shape, scalar) = ([2, rng.u64(4096..40_000)], any_type(rng));
+        let (shape, scalar) = ([2, rng.u64(2048..40_000)], any_type(rng));
         let reduction = if rng.bool() { Reduction::Argmax } else { Reduction::Argmin };
         check(kernels, reduction, &Data::for_comparing(rng, scalar, 2 * shape[1]), &shape, Some(1));
     });
+}
+
+/// The best value falls from run to run, so a part's fold that outlived its run would win.
+#[test]
+fn a_run_takes_no_part_from_an_earlier_one() {
+    const STEPS: u64 = 151_936;
+    for device in devices() {
+        let (mut rng, array) = (Rng::with_seed(0), Array::zeros(&device, Scalar::U32, &[2, STEPS]).unwrap());
+        let mut task = Kernels::new(&device).prepare_reduce(Reduction::Argmax, &array, Some(1)).unwrap();
+        let runs = if device.vulkan_info().is_some_and(|info| info.kind.is_gpu()) { 2000u32 } else { 4 };
+        for best in (1..=runs).rev() {
+            let places = [(); 2].map(|()| rng.u64(0..STEPS));
+            let set = |value: u32| {
+                for place in [places[0], STEPS + places[1]] {
+                    array.buffer().write(4 * place, &value.to_ne_bytes()).unwrap();
+                }
+            };
+            set(best);
+            task.run().unwrap();
+            assert_eq!(task.output().to_vec::<i64>().unwrap(), places.map(u64::cast_signed));
+            set(0);
+        }
+    }
 }
 
 #[test]

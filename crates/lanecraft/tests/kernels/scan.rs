@@ -54,3 +54,19 @@ fn a_task_reads_its_input_afresh_and_an_infinity_spoils_only_later_totals() {
         assert_same(&task.finish().unwrap().to_vec::<f32>().unwrap(), &expected);
     }
 }
+
+/// Nothing clears the board between runs, so it holds the last run's sums.
+#[test]
+fn a_run_takes_no_total_from_an_earlier_one() {
+    for device in devices() {
+        let count = if device.vulkan_info().is_some() { 1_200_000 } else { 300_000 };
+        let array = Array::from_slice(&device, &vec![0u32; count], &[count as u64]).unwrap();
+        let mut task = Kernels::new(&device).prepare_scan(&array, Scan::Inclusive).unwrap();
+        for step in 1..=4u32 {
+            array.buffer().write(0, bytemuck::cast_slice(&vec![step; count])).unwrap();
+            task.run().unwrap();
+            let expected = Vec::from_iter((1..=count as u64).map(|place| place * u64::from(step)));
+            assert_same(&task.output().to_vec::<u64>().unwrap(), &expected);
+        }
+    }
+}

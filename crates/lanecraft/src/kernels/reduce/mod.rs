@@ -4,15 +4,17 @@ mod tiling;
 
 use std::ops::Range;
 
-use super::launch::{BINDING_ALIGNMENT, aligned_slice, dispatch, pieces, whole_units};
+use super::launch::{BINDING_ALIGNMENT, MOST_LAYERS, aligned_slice, dispatch_layers, pieces, whole_units};
 use super::library::{Library, Variant};
 use super::{Array, KernelError, Task};
 use crate::device::Step;
 use crate::{Result, Scalar};
 use tiling::Tiling;
 
-/// The most that `fold.glsl`'s `Fold` takes in a buffer, and more than any result.
-const FOLD_BYTES: u64 = 16;
+/// The most that a slot of `parts.glsl` takes, and more than any result.
+const FOLD_BYTES: u64 = 12;
+/// From one of `reduce.comp`'s counts to the next.
+const COUNT_BYTES: u64 = 128;
 
 /// What to find along an axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,6 +99,7 @@ fn block_and_part(whole: Extent, tiling: &Tiling, element_size: u64, binding_byt
     let room = binding_bytes - BINDING_ALIGNMENT;
     let reachable_steps = (room / element_size / columns).clamp(1, steps);
     let part_steps = tiling.part_steps.min(reachable_steps);
+    let reachable_steps = reachable_steps.min(MOST_LAYERS * part_steps);
     let results = (room / FOLD_BYTES / steps.div_ceil(part_steps)).max(1);
     let block = Extent {
         rows: (room / element_size / (steps * columns)).min(results / columns).clamp(1, rows),
@@ -116,6 +119,7 @@ fn launches(
     let tiling = Tiling::choose(library, reduction, whole, input.element_size());
     let (block, part_steps) = block_and_part(whole, &tiling, input.element_size(), library.binding_bytes);
     let parts = whole.steps.div_ceil(part_steps);
+    let (most_parts, parts_at_once) = tiling.merging(parts);
     let variant = Variant::new("reduce.comp", tiling.workgroup_size)
         .element(input.scalar())
         .define("OPERATION", reduction.operation())
@@ -126,13 +130,17 @@ fn launches(
         .constant("UNROLL", tiling.unroll)
         .constant("ALL_COLUMNS", if tiling.columns() == whole.columns { whole.columns } else { 0 })
         .constant("ALL_STEPS", if tiling.fixes_steps && parts == 1 { whole.steps } else { 0 })
+        .constant("ALIGNED", whole.steps.is_multiple_of(tiling.vector) && part_steps.is_multiple_of(tiling.vector))
         .constant("SKIM", tiling.skims)
+        .constant("PARTS_AT_ONCE", parts_at_once)
+        .constant("MOST_PARTS", most_parts)
+        .constant("LONG_AXIS", parts * part_steps > u32::MAX.into())
         .constant("SPLIT", parts > 1);
     let pipeline = library.pipeline(variant)?;
 
     let scratch = |size| if parts > 1 { library.device.buffer(size) } else { Ok(output.buffer().clone()) };
     let folds = scratch(block.rows * parts * block.columns * FOLD_BYTES)?;
-    let counts = scratch(4 * tiling.tiles(block.rows, block.columns))?;
+    let counts = scratch(COUNT_BYTES * tiling.tiles(block.rows, block.columns))?;
 
     let mut launches = vec![];
     for rows in pieces(whole.rows, block.rows) {
@@ -148,14 +156,13 @@ fn launches(
                     place(rows.start, steps.start, columns.start)..place(rows.end - 1, steps.end - 1, columns.end);
                 let (elements, input_start) = aligned_slice(input, reached)?;
                 let [height, length, width] = [&rows, &steps, &columns].map(|range| range.end - range.start);
-                let own_parts = length.div_ceil(part_steps);
                 let arguments = [
                     &[height, length, width, whole.columns, input_start, output_start, tiling.tiles(1, width)][..],
-                    &[part_steps, own_parts, steps.start / part_steps, parts],
+                    &[part_steps, steps.start / part_steps, parts],
                 ];
-                let groups = tiling.tiles(height, width) * own_parts;
+                let (tiles, own_parts) = (tiling.tiles(height, width), length.div_ceil(part_steps));
                 let views = [elements, results.clone(), folds.clone(), counts.clone()];
-                launches.push(dispatch(&pipeline, groups, views, &arguments.concat()));
+                launches.push(dispatch_layers(&pipeline, tiles, own_parts, views, &arguments.concat()));
             }
         }
     }
