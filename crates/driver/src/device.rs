@@ -4,8 +4,6 @@ use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use lanecraft_cpu::Engine;
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use crate::commands::Executor;
 use crate::error::{Error, Result, tell};
@@ -66,21 +64,4 @@ fn fastest_engine() -> Engine {
             Engine::Interpreter
         }
     })
-}
-
-/// `VkPrivateDataSlot`: a number of the program's for each handle.
-#[derive(Default)]
-pub struct PrivateData(Mutex<FxHashMap<u64, u64>>);
-
-impl PrivateData {
-    pub fn set(&self, handle: u64, data: u64) -> Result<()> {
-        let mut all = self.0.lock();
-        all.try_reserve(1)?;
-        all.insert(handle, data);
-        Ok(())
-    }
-
-    pub fn get(&self, handle: u64) -> u64 {
-        self.0.lock().get(&handle).copied().unwrap_or(0)
-    }
 }

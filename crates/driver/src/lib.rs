@@ -16,6 +16,7 @@ mod memory;
 mod physical;
 mod pipeline;
 mod pool;
+mod private_data;
 mod queue;
 mod tools;
 

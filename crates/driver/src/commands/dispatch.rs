@@ -48,8 +48,8 @@ pub struct Dispatch {
 }
 
 impl Recorder {
-    pub fn bind_pipeline(&mut self, pipeline: Arc<Pipeline>) {
-        self.bound.pipeline = Some(pipeline);
+    pub fn bind_pipeline(&mut self, pipeline: &Arc<Pipeline>) {
+        self.bound.pipeline = Some(pipeline.clone());
     }
 
     fn place_of_set(&mut self, number: u32) -> Result<&mut Option<BoundSet>> {

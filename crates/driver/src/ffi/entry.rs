@@ -69,8 +69,9 @@ macro_rules! signatures {
                     let closure: F = unsafe { std::mem::zeroed() };
                     closure($($argument),*)
                 }
+                let address = call::<$($argument,)* R, F> as *const ();
                 // SAFETY: Vulkan hands out commands without their types, and the caller casts each back to its own.
-                unsafe { std::mem::transmute::<*const (), unsafe extern "system" fn()>(call::<$($argument,)* R, F> as _) }
+                unsafe { std::mem::transmute::<*const (), unsafe extern "system" fn()>(address) }
             }
         }
     )*};

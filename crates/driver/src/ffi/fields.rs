@@ -57,7 +57,9 @@ fields! {
     vk::BindBufferMemoryInfo<'_> { buffer: part vk::Buffer = buffer; memory: part vk::DeviceMemory = memory; }
     vk::BindImageMemoryInfo<'_> { image: part vk::Image = image; memory: part vk::DeviceMemory = memory; }
 
-    vk::DescriptorSetLayoutCreateInfo<'_> { bindings: many vk::DescriptorSetLayoutBinding<'_> = p_bindings[binding_count]; }
+    vk::DescriptorSetLayoutCreateInfo<'_> {
+        bindings: many vk::DescriptorSetLayoutBinding<'_> = p_bindings[binding_count];
+    }
     vk::DescriptorSetLayoutBindingFlagsCreateInfo<'_> {
         flags: plain vk::DescriptorBindingFlags = p_binding_flags[binding_count];
     }

@@ -7,6 +7,7 @@ use ash::vk;
 
 use super::Valid;
 use crate::error::{Error, Result};
+use crate::private_data::PrivateData;
 use crate::{commands, descriptors, device, instance, memory, physical, pipeline, queue};
 
 /// The first field of each dispatchable object, where the loader keeps its table.
@@ -54,10 +55,11 @@ handles! {
     ShaderModule: pipeline::Shader,
     PipelineLayout: pipeline::PipelineLayout,
     PipelineCache: pipeline::PipelineCache,
-    Pipeline: pipeline::Pipeline,
+    // Pipelines from a cache share their code, but each needs a handle of its own.
+    Pipeline: Arc<pipeline::Pipeline>,
     CommandPool: commands::CommandPool,
     CommandBuffer: commands::CommandBuffer,
-    PrivateDataSlot: device::PrivateData,
+    PrivateDataSlot: PrivateData,
 }
 
 impl<H: Handle> Valid<H> {
@@ -80,6 +82,11 @@ pub fn lend<H: Handle>(object: &Arc<H::Object>) -> H {
     H::from_raw(Arc::as_ptr(object).expose_provenance() as u64)
 }
 
+/// The handles of new objects that a pool owns.
+pub fn lend_new<H: Handle>(objects: Vec<Arc<H::Object>>) -> impl Iterator<Item = H> {
+    objects.into_iter().map(|object| lend::<H>(&object)).inspect(|handle| PrivateData::forget(handle.as_raw()))
+}
+
 /// # Safety
 /// The handle is valid.
 pub unsafe fn object<H: Handle>(handle: H) -> Result<Arc<H::Object>> {
@@ -95,7 +102,7 @@ pub unsafe fn create<H: Handle>(out: *mut H, object: Result<impl Into<Arc<H::Obj
     let address = object.map(|object| Arc::into_raw(object.into()).expose_provenance() as u64);
     // SAFETY: the caller's promise.
     unsafe { out.write(H::from_raw(*address.as_ref().unwrap_or(&0))) };
-    address.map(drop)
+    address.map(PrivateData::forget)
 }
 
 /// # Safety

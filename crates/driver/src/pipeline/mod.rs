@@ -140,7 +140,11 @@ impl Pipeline {
 
 impl Quoter for Pipeline {
     fn locate(&self, at: &lanecraft_ir::SourceLine) -> Location {
-        Source::new(&*at.file, self.module.source(&at.file).unwrap_or_default()).locate(at.line)
+        let text = self.module.source(&at.file).unwrap_or_default();
+        let mut location = Source::new(&*at.file, text).locate(at.line);
+        // With no text at all, its label would not be shown.
+        location.text.get_or_insert_with(|| "(the module does not hold its source)".into());
+        location
     }
 
     fn instruction(&self, word: u32) -> String {

@@ -12,21 +12,31 @@ use crate::ffi::Valid;
 #[derive(Default)]
 pub struct Counter {
     value: AtomicU64,
-    /// A binary semaphore, which a wait resets.
-    binary: bool,
+    /// For a binary semaphore, how many waits and how many signals have been submitted. Its nth wait is for its nth
+    /// signal, so no queue can take one that was meant for another.
+    turns: Option<[AtomicU64; 2]>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Side {
+    Wait,
+    Signal,
 }
 
 impl Counter {
     /// A fence or an event.
     pub fn flag(set: bool) -> Self {
-        Self { value: u64::from(set).into(), binary: false }
+        Self { value: u64::from(set).into(), turns: None }
     }
 
     pub fn semaphore(info: &Valid<vk::SemaphoreCreateInfo<'_>>) -> Self {
         let timeline = info
             .next::<vk::SemaphoreTypeCreateInfo<'_>>()
             .filter(|it| it.semaphore_type == vk::SemaphoreType::TIMELINE);
-        Self { value: timeline.map_or(0, |it| it.initial_value).into(), binary: timeline.is_none() }
+        Self {
+            value: timeline.map_or(0, |it| it.initial_value).into(),
+            turns: timeline.is_none().then(Default::default),
+        }
     }
 
     pub fn value(&self) -> u64 {
@@ -46,7 +56,7 @@ pub struct Goal {
 
 impl Goal {
     pub fn new(counter: Arc<Counter>, value: u64) -> Self {
-        Self { value: if counter.binary { 1 } else { value }, counter }
+        Self { counter, value }
     }
 
     pub fn set(flag: Arc<Counter>) -> Self {
@@ -57,9 +67,8 @@ impl Goal {
         self.counter.value() >= self.value
     }
 
-    /// Whether signalling this meets `other`.
-    pub(super) fn meets(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.counter, &other.counter) && self.value >= other.value
+    fn is(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.counter, &other.counter) && self.value == other.value
     }
 
     /// Only the scheduler may, since it must wake those who wait.
@@ -67,10 +76,10 @@ impl Goal {
         self.counter.value.fetch_max(self.value, Ordering::AcqRel);
     }
 
-    /// What a queue's wait does once it is met.
-    pub(super) fn consume(&self) {
-        if self.counter.binary {
-            self.counter.reset();
+    /// Gives a binary semaphore's wait or signal its value, as it is submitted.
+    pub(super) fn take_turn(&mut self, side: Side) {
+        if let Some(turns) = &self.counter.turns {
+            self.value = turns[side as usize].fetch_add(1, Ordering::Relaxed) + 1;
         }
     }
 }
@@ -91,9 +100,9 @@ impl Until {
         if self.all { self.goals.iter().all(Goal::is_met) } else { self.goals.iter().any(Goal::is_met) }
     }
 
-    /// Whether the wait cannot end before `signal`.
+    /// Whether the wait cannot end before `signal`. One that is for a lower value might.
     pub(super) fn needs(&self, signal: &Goal) -> bool {
-        (self.all || self.goals.len() == 1) && self.goals.iter().any(|goal| signal.meets(goal) && !goal.is_met())
+        (self.all || self.goals.len() == 1) && self.goals.iter().any(|goal| signal.is(goal) && !goal.is_met())
     }
 }
 

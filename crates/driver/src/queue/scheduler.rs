@@ -14,6 +14,7 @@ use std::time::{Duration, Instant};
 use ash::vk;
 use parking_lot::{Condvar, Mutex, MutexGuard};
 
+use super::counter::Side;
 use super::{Batch, Counter, Goal, Until};
 use crate::commands::Executor;
 use crate::error::{Error, Result};
@@ -130,6 +131,8 @@ impl Scheduler {
             queue.woke = queue.last_submit;
         }
         for mut batch in batches {
+            batch.waits.iter_mut().for_each(|goal| goal.take_turn(Side::Wait));
+            batch.signals.iter_mut().for_each(|goal| goal.take_turn(Side::Signal));
             queue.submitted += 1;
             batch.signals.push(Goal::new(queue.finished.clone(), queue.submitted));
             let host_waits = self.host_waits.load(Relaxed);
@@ -169,20 +172,23 @@ impl Scheduler {
     }
 
     /// A semaphore's value.
-    pub fn read(&self, counter: &Counter) -> Result<u64> {
-        self.hand_over(&mut self.state.lock());
+    pub fn read(&self, counter: Arc<Counter>) -> Result<u64> {
+        self.poll(&Goal::new(counter.clone(), counter.value().saturating_add(1)).into())?;
         self.host_waits.fetch_add(1, Relaxed);
-        self.alive().map(|()| counter.value())
+        Ok(counter.value())
     }
 
     /// A program that does nothing but ask would take a core from its own shaders, so it is made to wait a little.
     pub fn poll(&self, until: &Until) -> Result<bool> {
         const PATIENCE: u32 = 8;
-        thread_local!(static STREAK: Cell<(u32, Option<Instant>)> = const { Cell::new((0, None)) });
-        let (streak, last) = STREAK.get();
-        let streak = if last.is_some_and(|last| last.elapsed() < PROMPT) { streak.saturating_add(1) } else { 0 };
-        let met = self.wait_for(until, if streak < PATIENCE { Duration::ZERO } else { LOOK_EVERY })?;
-        STREAK.set((streak, (!met).then(Instant::now)));
+        // How often this thread has asked in vain, how many changes there had been, and when it last asked.
+        thread_local!(static STREAK: Cell<Option<(u32, u64, Instant)>> = const { Cell::new(None) });
+        let changes = self.changes.load(Relaxed);
+        let unbroken = STREAK.get().filter(|&(_, seen, last)| seen == changes && last.elapsed() < PROMPT);
+        let streak = unbroken.map_or(0, |(streak, ..)| streak.saturating_add(1));
+        let is_busy = || self.state.lock().queues.iter().any(|queue| queue.executor.is_none() || queue.is_ready());
+        let met = self.wait_for(until, if streak >= PATIENCE && is_busy() { LOOK_EVERY } else { Duration::ZERO })?;
+        STREAK.set((!met).then(|| (streak, changes, Instant::now())));
         Ok(met)
     }
 
@@ -266,7 +272,8 @@ impl Scheduler {
     fn run(&self, state: &mut MutexGuard<'_, State>, index: usize) {
         let queue = &mut state.queues[index];
         let (Some(mut executor), Some(batch)) = (queue.executor.take(), queue.pending.pop_front()) else { return };
-        batch.waits.iter().for_each(Goal::consume);
+        // This batch may wait for what another queue's does.
+        self.hand_over(state);
         let mut work = || {
             if batch.follows_host_wait || !batch.waits.is_empty() {
                 executor.synchronize();

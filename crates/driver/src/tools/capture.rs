@@ -144,8 +144,10 @@ impl<'d> Capture<'d> {
     fn script_pipeline(&self, areas: &[Area]) -> amber::Pipeline {
         let variant = &self.pipeline.variant;
         let constants = self.pipeline.module.spec_constants().iter().filter_map(|constant| {
-            let ty = if constant.scalar.size() == 8 { Scalar::U64 } else { Scalar::U32 };
-            Some((constant.id, (ty, Number::Int((*variant.constants.get(&constant.id)?).into()))))
+            let size = constant.scalar.size();
+            let ty = [Scalar::U8, Scalar::U16, Scalar::U32, Scalar::U64][size.ilog2() as usize];
+            let bits = variant.constants.get(&constant.id)? & (u64::MAX >> (64 - 8 * size));
+            Some((constant.id, (ty, Number::Int(bits.into()))))
         });
         let descriptor = |range: Range<usize>| {
             let index = areas.partition_point(|area| area.range.end <= range.start);

@@ -8,7 +8,7 @@ use ash::vk;
 
 use super::features::Features;
 use super::properties::{describe, text};
-use super::{CREATION, lock};
+use super::{CREATION, lock, validation};
 use crate::{DeviceInfo, Error};
 
 pub(crate) struct Instance {
@@ -66,7 +66,10 @@ impl Instance {
         let adapter = |(index, raw)| {
             // SAFETY: this instance listed the device.
             let offered = unsafe { self.raw.enumerate_device_extension_properties(raw) };
-            let extensions = names(offered.map_err(Error::of("vkEnumerateDeviceExtensionProperties"))?);
+            let mut extensions = names(offered.map_err(Error::of("vkEnumerateDeviceExtensionProperties"))?);
+            // SAFETY: as above. The loader answers with the layers that are active, by whatever means.
+            let layers = unsafe { self.raw.enumerate_device_layer_properties(raw) };
+            validation::drop_unknown(&mut extensions, &layers.unwrap_or_default());
             Ok(describe(&self.raw, raw, index, extensions, self.extensions.clone()))
         };
         listed.into_iter().enumerate().map(adapter).collect()

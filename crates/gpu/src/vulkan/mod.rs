@@ -10,6 +10,7 @@ mod memory;
 mod pipeline;
 mod properties;
 mod queue;
+mod validation;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 

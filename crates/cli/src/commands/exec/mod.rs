@@ -2,20 +2,17 @@
 
 mod journal;
 mod manifest;
+mod supervise;
 
 use std::ffi::OsString;
-use std::io;
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, ExitCode, ExitStatus};
-use std::time::Duration;
+use std::process::{Command, ExitCode};
 
 use journal::Journal;
 use lanecraft::{Diagnostic, Error, FindingKind, Result};
 use lanecraft_driver::{DeviceType, Dispatches, Settings};
-use rustix::process::{Pid, Signal, kill_process};
-use signal_hook::consts::{SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-use signal_hook::iterator::Signals;
+use supervise::supervise;
 
 use crate::{BAD_INPUT, FAILED, terminal};
 
@@ -86,25 +83,4 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     // As a shell gives it.
     let code = status.code().or(status.signal().map(|signal| 128 + signal)).map_or(FAILED, |code| code as u8);
     Ok(ExitCode::from(if journal.errors > 0 || (code == 0 && !passed) { FAILED } else { code }))
-}
-
-/// Runs the program, and shows the driver's events as they come.
-fn supervise(command: &mut Command, journal: &mut Journal) -> io::Result<ExitStatus> {
-    const LOOK_EVERY: Duration = Duration::from_millis(200);
-    // The terminal sends an interrupt or a quit to the program as well, and we stay to sum up.
-    let mut signals = Signals::new([SIGCHLD, SIGINT, SIGQUIT, SIGTERM, SIGHUP])?;
-    let (sender, received) = std::sync::mpsc::channel();
-    std::thread::spawn(move || signals.forever().try_for_each(|signal| sender.send(signal)));
-    let mut child = command.spawn()?;
-    loop {
-        let passed_on = received.recv_timeout(LOOK_EVERY).ok().filter(|signal| [SIGTERM, SIGHUP].contains(signal));
-        if let Some(signal) = passed_on.and_then(Signal::from_named_raw) {
-            kill_process(Pid::from_child(&child), signal)?;
-        }
-        let status = child.try_wait()?;
-        journal.catch_up()?;
-        if let Some(status) = status {
-            return Ok(status);
-        }
-    }
 }

@@ -35,10 +35,12 @@ commands! {
     PFN_vkGetPhysicalDeviceFeatures(_, out) => out.write(features::core());
     PFN_vkGetPhysicalDeviceFeatures2(_, out) => features::describe(&mut Reply::new(out));
     PFN_vkGetPhysicalDeviceProperties(physical, out) => out.write(properties::core(&*object(physical)?));
-    PFN_vkGetPhysicalDeviceProperties2(physical, out) => properties::describe(&*object(physical)?, &mut Reply::new(out));
+    PFN_vkGetPhysicalDeviceProperties2(physical, out) =>
+        properties::describe(&*object(physical)?, &mut Reply::new(out));
     PFN_vkGetPhysicalDeviceMemoryProperties(physical, out) => out.write(object(physical)?.heap.properties());
     PFN_vkGetPhysicalDeviceMemoryProperties2(physical, out) => object(physical)?.heap.describe(&mut Reply::new(out));
-    PFN_vkGetPhysicalDeviceQueueFamilyProperties(_, count, out) => _ = enumerate(count, out, [physical::queue_family()]);
+    PFN_vkGetPhysicalDeviceQueueFamilyProperties(_, count, out) =>
+        _ = enumerate(count, out, [physical::queue_family()]);
     PFN_vkGetPhysicalDeviceQueueFamilyProperties2(_, count, out) => {
         let family = vk::QueueFamilyProperties2::default().queue_family_properties(physical::queue_family());
         _ = enumerate_tagged(count, out, [family]);
@@ -51,7 +53,8 @@ commands! {
         out.write(Default::default());
         out.write(formats::image_properties(format, kind, usage, flags)?)
     };
-    PFN_vkGetPhysicalDeviceImageFormatProperties2(_, info, out) => formats::describe_image(one(info), &mut Reply::new(out))?;
+    PFN_vkGetPhysicalDeviceImageFormatProperties2(_, info, out) =>
+        formats::describe_image(one(info), &mut Reply::new(out))?;
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties(_, _, _, _, _, _, count, _) => count.write(0);
     PFN_vkGetPhysicalDeviceSparseImageFormatProperties2(_, _, count, _) => count.write(0);
 
@@ -60,7 +63,8 @@ commands! {
         let memory = vk::ExternalMemoryProperties::default().compatible_handle_types((*info).handle_type);
         Reply::new(out).set(vk::ExternalBufferProperties::default().external_memory_properties(memory))
     };
-    PFN_vkGetPhysicalDeviceExternalFenceProperties(_, _, out) => Reply::new(out).set(vk::ExternalFenceProperties::default());
+    PFN_vkGetPhysicalDeviceExternalFenceProperties(_, _, out) =>
+        Reply::new(out).set(vk::ExternalFenceProperties::default());
     PFN_vkGetPhysicalDeviceExternalSemaphoreProperties(_, _, out) =>
         Reply::new(out).set(vk::ExternalSemaphoreProperties::default());
 

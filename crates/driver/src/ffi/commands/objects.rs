@@ -1,18 +1,20 @@
 //! The commands that make, describe and destroy a device's resources.
 
+use std::sync::Arc;
+
 use ash::vk;
 
 use crate::descriptors::{self, DescriptorPool, SetLayout, Template};
-use crate::device::PrivateData;
 use crate::error::Result;
 use crate::ffi::descriptor_writes::from_template;
 use crate::ffi::entry::commands;
-use crate::ffi::handle::{create, destroy, lend, object};
+use crate::ffi::handle::{create, destroy, lend_new, object};
 use crate::ffi::input::{many, one, text};
 use crate::ffi::output::put_all;
 use crate::ffi::{Reply, Valid};
 use crate::memory::{self, Buffer, DeviceMemory, Image};
 use crate::pipeline::{Pipeline, PipelineCache, PipelineLayout, Shader};
+use crate::private_data::PrivateData;
 
 /// Each pipeline that can be made is made, and an error outranks `VK_PIPELINE_COMPILE_REQUIRED`.
 ///
@@ -21,7 +23,7 @@ use crate::pipeline::{Pipeline, PipelineCache, PipelineLayout, Shader};
 unsafe fn create_pipelines(
     infos: &[Valid<vk::ComputePipelineCreateInfo<'_>>],
     out: *mut vk::Pipeline,
-    make: impl Fn(&Valid<vk::ComputePipelineCreateInfo<'_>>) -> Result<std::sync::Arc<Pipeline>>,
+    make: impl Fn(&Valid<vk::ComputePipelineCreateInfo<'_>>) -> Result<Arc<Pipeline>>,
 ) -> vk::Result {
     let (mut code, mut stopped) = (vk::Result::SUCCESS, false);
     for (index, info) in infos.iter().enumerate() {
@@ -40,14 +42,16 @@ commands! {
     find;
     PFN_vkGetDeviceProcAddr(device, name) => super::of_device(&*object(device)?, &text(name));
     PFN_vkDestroyDevice(device, _) => destroy(device);
-    PFN_vkCreatePrivateDataSlot(_, _, _, out) => create(out, Ok(PrivateData::default()))?;
+    PFN_vkCreatePrivateDataSlot(_, _, _, out) => create(out, Ok(PrivateData))?;
     PFN_vkDestroyPrivateDataSlot(_, slot, _) => destroy(slot);
-    PFN_vkSetPrivateData(_, _, handle, slot, data) => object(slot)?.set(handle, data)?;
+    PFN_vkSetPrivateData(_, _, handle, slot, data) => object(slot)?.set(handle, data);
     PFN_vkGetPrivateData(_, _, handle, slot, out) => out.write(object(slot)?.get(handle));
 
-    PFN_vkAllocateMemory(device, info, _, out) => create(out, DeviceMemory::new(&object(device)?.physical.heap, one(info)))?;
+    PFN_vkAllocateMemory(device, info, _, out) =>
+        create(out, DeviceMemory::new(&object(device)?.physical.heap, one(info)))?;
     PFN_vkFreeMemory(_, memory, _) => destroy(memory);
-    PFN_vkMapMemory(_, memory, offset, _, _, out) => out.write(object(memory)?.part(offset, vk::WHOLE_SIZE)?.start().cast());
+    PFN_vkMapMemory(_, memory, offset, _, _, out) =>
+        out.write(object(memory)?.part(offset, vk::WHOLE_SIZE)?.start().cast());
     PFN_vkUnmapMemory(_, _) => ();
     PFN_vkFlushMappedMemoryRanges(_, _, _) => ();
     PFN_vkInvalidateMappedMemoryRanges(_, _, _) => ();
@@ -58,7 +62,8 @@ commands! {
     PFN_vkDestroyBuffer(_, buffer, _) => destroy(buffer);
     PFN_vkGetBufferMemoryRequirements(_, buffer, out) => out.write(memory::requirements(object(buffer)?.size));
     PFN_vkGetBufferMemoryRequirements2(_, info, out) => memory::require(object((*info).buffer)?.size, Reply::new(out));
-    PFN_vkGetDeviceBufferMemoryRequirements(_, info, out) => memory::require((*(*info).p_create_info).size, Reply::new(out));
+    PFN_vkGetDeviceBufferMemoryRequirements(_, info, out) =>
+        memory::require((*(*info).p_create_info).size, Reply::new(out));
     PFN_vkBindBufferMemory(_, buffer, memory, offset) => object(buffer)?.bind(&*object(memory)?, offset)?;
     PFN_vkBindBufferMemory2(_, count, infos) =>
         many(infos, count).iter().try_for_each(|it| it.buffer().get()?.bind(&*it.memory().get()?, it.memory_offset))?;
@@ -95,11 +100,10 @@ commands! {
     PFN_vkCreateDescriptorPool(_, info, _, out) => create(out, Ok(DescriptorPool::new((*info).max_sets)))?;
     PFN_vkDestroyDescriptorPool(_, pool, _) => destroy(pool);
     PFN_vkResetDescriptorPool(_, pool, _) => object(pool)?.sets.clear();
-    PFN_vkAllocateDescriptorSets(_, info, out) => {
-        let sets = DescriptorPool::allocate(one(info));
-        put_all(out, (*info).descriptor_set_count, sets.map(|sets| sets.into_iter().map(|set| lend(&set))))?
-    };
-    PFN_vkFreeDescriptorSets(_, pool, count, sets) => object(pool)?.sets.remove(many(sets, count).iter().filter_map(Valid::optional));
+    PFN_vkAllocateDescriptorSets(_, info, out) =>
+        put_all(out, (*info).descriptor_set_count, DescriptorPool::allocate(one(info)).map(lend_new))?;
+    PFN_vkFreeDescriptorSets(_, pool, count, sets) =>
+        object(pool)?.sets.remove(many(sets, count).iter().filter_map(Valid::optional));
     PFN_vkUpdateDescriptorSets(_, write_count, writes, copy_count, copies) => {
         many(writes, write_count).iter().try_for_each(|it| object(it.dst_set)?.write(it.write()?))?;
         many(copies, copy_count).iter().try_for_each(descriptors::copy)?
@@ -117,8 +121,10 @@ commands! {
     PFN_vkDestroyPipelineLayout(_, layout, _) => destroy(layout);
     PFN_vkCreatePipelineCache(_, _, _, out) => create(out, Ok(PipelineCache::default()))?;
     PFN_vkDestroyPipelineCache(_, cache, _) => destroy(cache);
-    PFN_vkMergePipelineCaches(_, target, count, sources) =>
-        many(sources, count).iter().try_for_each(|source| Ok::<_, crate::error::Error>(object(target)?.merge(&*source.get()?)))?;
+    PFN_vkMergePipelineCaches(_, target, count, sources) => {
+        let target = object(target)?;
+        many(sources, count).iter().try_for_each(|source| source.get().map(|source| target.merge(&source)))?
+    };
     PFN_vkGetPipelineCacheData(_, _, size, out) => {
         let data = PipelineCache::data();
         let fits = out.is_null() || *size >= data.len();

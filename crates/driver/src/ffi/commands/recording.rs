@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::ffi::Valid;
 use crate::ffi::descriptor_writes::from_template;
 use crate::ffi::entry::commands;
-use crate::ffi::handle::{create, destroy, lend, object};
+use crate::ffi::handle::{create, destroy, lend_new, object};
 use crate::ffi::input::{many, one, plain};
 use crate::ffi::output::put_all;
 
@@ -20,15 +20,17 @@ pub(super) unsafe fn record(buffer: vk::CommandBuffer, step: impl FnOnce(&mut Re
 
 commands! {
     find;
-    PFN_vkCreateCommandPool(device, _, _, out) => create(out, Ok(CommandPool::new(object(device)?.physical.settings.check)))?;
+    PFN_vkCreateCommandPool(device, _, _, out) =>
+        create(out, Ok(CommandPool::new(object(device)?.physical.settings.check)))?;
     PFN_vkDestroyCommandPool(_, pool, _) => destroy(pool);
     PFN_vkResetCommandPool(_, pool, _) => object(pool)?.reset();
     PFN_vkTrimCommandPool(_, _, _) => ();
     PFN_vkAllocateCommandBuffers(_, info, out) => {
         let buffers = object((*info).command_pool)?.allocate((*info).command_buffer_count);
-        put_all(out, (*info).command_buffer_count, buffers.map(|buffers| buffers.into_iter().map(|it| lend(&it))))?
+        put_all(out, (*info).command_buffer_count, buffers.map(lend_new))?
     };
-    PFN_vkFreeCommandBuffers(_, pool, count, buffers) => object(pool)?.buffers.remove(many(buffers, count).iter().filter_map(Valid::optional));
+    PFN_vkFreeCommandBuffers(_, pool, count, buffers) =>
+        object(pool)?.buffers.remove(many(buffers, count).iter().filter_map(Valid::optional));
     PFN_vkBeginCommandBuffer(buffer, _) => object(buffer)?.reset();
     PFN_vkResetCommandBuffer(buffer, _) => object(buffer)?.reset();
     PFN_vkEndCommandBuffer(buffer) => object(buffer)?.end()?;
@@ -36,11 +38,12 @@ commands! {
         record(buffer, |it| many(others, count).iter().try_for_each(|other| it.execute(&*other.get()?)))?;
     PFN_vkCmdSetDeviceMask(_, _) => ();
 
-    PFN_vkCmdBindPipeline(buffer, _, pipeline) => record(buffer, |it| Ok(it.bind_pipeline(object(pipeline)?)))?;
+    PFN_vkCmdBindPipeline(buffer, _, pipeline) => record(buffer, |it| Ok(it.bind_pipeline(&*object(pipeline)?)))?;
     PFN_vkCmdBindDescriptorSets(buffer, point, _, first, count, sets, offset_count, offsets) =>
         record(buffer, |it| it.bind_sets(point, first, many(sets, count), plain(offsets, offset_count as usize)))?;
-    PFN_vkCmdPushDescriptorSetKHR(buffer, point, layout, set, count, writes) =>
-        record(buffer, |it| it.push_set(point, &*object(layout)?, set, many(writes, count).iter().map(|it| it.write())))?;
+    PFN_vkCmdPushDescriptorSetKHR(buffer, point, layout, set, count, writes) => record(buffer, |it| {
+        it.push_set(point, &*object(layout)?, set, many(writes, count).iter().map(|it| it.write()))
+    })?;
     PFN_vkCmdPushDescriptorSetWithTemplateKHR(buffer, template, layout, set, data) => record(buffer, |it| {
         let template = object(template)?;
         it.push_set(template.bind_point, &*object(layout)?, set, from_template(&template, data))
@@ -50,9 +53,11 @@ commands! {
     PFN_vkCmdDispatch(buffer, x, y, z) => record(buffer, |it| it.dispatch([0; 3], [x, y, z]))?;
     PFN_vkCmdDispatchBase(buffer, base_x, base_y, base_z, x, y, z) =>
         record(buffer, |it| it.dispatch([base_x, base_y, base_z], [x, y, z]))?;
-    PFN_vkCmdDispatchIndirect(buffer, source, offset) => record(buffer, |it| it.dispatch_indirect(&*object(source)?, offset))?;
+    PFN_vkCmdDispatchIndirect(buffer, source, offset) =>
+        record(buffer, |it| it.dispatch_indirect(&*object(source)?, offset))?;
 
-    PFN_vkCmdFillBuffer(buffer, target, offset, size, word) => record(buffer, |it| it.fill(&*object(target)?, offset, size, word))?;
+    PFN_vkCmdFillBuffer(buffer, target, offset, size, word) =>
+        record(buffer, |it| it.fill(&*object(target)?, offset, size, word))?;
     PFN_vkCmdUpdateBuffer(buffer, target, offset, size, data) =>
         record(buffer, |it| it.update(&*object(target)?, offset, plain(data.cast(), size as usize)))?;
     PFN_vkCmdCopyBuffer(buffer, source, target, count, regions) => record(buffer, |it| {
@@ -63,8 +68,9 @@ commands! {
         let regions = one(info).regions().iter().map(|it| [it.src_offset, it.dst_offset, it.size]);
         it.copy_buffer(&*one(info).source().get()?, &*one(info).target().get()?, regions)
     })?;
-    PFN_vkCmdCopyImage(buffer, source, _, target, _, count, regions) =>
-        record(buffer, |it| it.copy_image(&*object(source)?, &*object(target)?, many(regions, count).iter().map(|it| **it)))?;
+    PFN_vkCmdCopyImage(buffer, source, _, target, _, count, regions) => record(buffer, |it| {
+        it.copy_image(&*object(source)?, &*object(target)?, many(regions, count).iter().map(|it| **it))
+    })?;
     PFN_vkCmdCopyImage2(buffer, info) => record(buffer, |it| it.copy_image2(one(info)))?;
     PFN_vkCmdCopyBufferToImage(buffer, source, image, _, count, regions) => record(buffer, |it| {
         it.copy_texels(Way::ToImage, &*object(source)?, &*object(image)?, many(regions, count).iter().map(|it| **it))
@@ -88,19 +94,24 @@ commands! {
     PFN_vkCmdSetEvent2(buffer, event, _) => record(buffer, |it| it.set_event(object(event)?))?;
     PFN_vkCmdResetEvent(buffer, event, _) => record(buffer, |it| it.reset_event(object(event)?))?;
     PFN_vkCmdResetEvent2(buffer, event, _) => record(buffer, |it| it.reset_event(object(event)?))?;
-    PFN_vkCmdWaitEvents(buffer, count, events, source, target, a, global, b, buffers, c, images) => record(buffer, |it| {
-        it.wait_events(many(events, count))?;
-        it.barrier(Stages { source, target }, many(global, a), many(buffers, b), many(images, c))
-    })?;
+    PFN_vkCmdWaitEvents(buffer, count, events, source, target, a, global, b, buffers, c, images) =>
+        record(buffer, |it| {
+            it.wait_events(many(events, count))?;
+            it.barrier(Stages { source, target }, many(global, a), many(buffers, b), many(images, c))
+        })?;
     PFN_vkCmdWaitEvents2(buffer, count, events, infos) => record(buffer, |it| {
         it.wait_events(many(events, count))?;
         many(infos, count).iter().try_for_each(|info| it.barrier2(info))
     })?;
 
-    PFN_vkCmdWriteTimestamp(buffer, _, pool, query) => record(buffer, |it| it.timestamp(object(pool)?.queries(query, 1)?))?;
-    PFN_vkCmdWriteTimestamp2(buffer, _, pool, query) => record(buffer, |it| it.timestamp(object(pool)?.queries(query, 1)?))?;
-    PFN_vkCmdResetQueryPool(buffer, pool, first, count) => record(buffer, |it| it.reset_queries(object(pool)?.queries(first, count)?))?;
+    PFN_vkCmdWriteTimestamp(buffer, _, pool, query) =>
+        record(buffer, |it| it.timestamp(object(pool)?.queries(query, 1)?))?;
+    PFN_vkCmdWriteTimestamp2(buffer, _, pool, query) =>
+        record(buffer, |it| it.timestamp(object(pool)?.queries(query, 1)?))?;
+    PFN_vkCmdResetQueryPool(buffer, pool, first, count) =>
+        record(buffer, |it| it.reset_queries(object(pool)?.queries(first, count)?))?;
     PFN_vkCmdCopyQueryPoolResults(buffer, pool, first, count, target, offset, stride, flags) => record(buffer, |it| {
-        it.copy_queries(object(pool)?.queries(first, count)?, object(target)?.region(offset, vk::WHOLE_SIZE)?, stride, flags)
+        let target = object(target)?.region(offset, vk::WHOLE_SIZE)?;
+        it.copy_queries(object(pool)?.queries(first, count)?, target, stride, flags)
     })?;
 }

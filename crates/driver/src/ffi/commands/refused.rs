@@ -38,8 +38,10 @@ commands! {
     PFN_vkAcquireNextImageKHR(_, _, _, _, _, _) => no_surfaces()?;
     PFN_vkAcquireNextImage2KHR(_, _, _) => no_surfaces()?;
     PFN_vkQueuePresentKHR(_, _) => no_surfaces()?;
-    PFN_vkGetDeviceGroupPresentCapabilitiesKHR(_, out) =>
-        Reply::new(out).set(vk::DeviceGroupPresentCapabilitiesKHR::default().modes(vk::DeviceGroupPresentModeFlagsKHR::LOCAL));
+    PFN_vkGetDeviceGroupPresentCapabilitiesKHR(_, out) => {
+        let local = vk::DeviceGroupPresentModeFlagsKHR::LOCAL;
+        Reply::new(out).set(vk::DeviceGroupPresentCapabilitiesKHR::default().modes(local))
+    };
     PFN_vkGetDeviceGroupSurfacePresentModesKHR(_, _, _) => no_surfaces()?;
 }
 

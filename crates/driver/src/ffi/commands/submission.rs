@@ -19,9 +19,11 @@ commands! {
     PFN_vkQueueWaitIdle(queue) => object(queue)?.wait_idle()?;
     PFN_vkDeviceWaitIdle(device) => object(device)?.queues.iter().try_for_each(|queue| queue.wait_idle())?;
 
-    PFN_vkCreateFence(_, info, _, out) => create(out, Ok(Counter::flag((*info).flags.contains(vk::FenceCreateFlags::SIGNALED))))?;
+    PFN_vkCreateFence(_, info, _, out) =>
+        create(out, Ok(Counter::flag((*info).flags.contains(vk::FenceCreateFlags::SIGNALED))))?;
     PFN_vkDestroyFence(_, fence, _) => destroy(fence);
-    PFN_vkResetFences(_, count, fences) => many(fences, count).iter().try_for_each(|fence| fence.get().map(|it| it.reset()))?;
+    PFN_vkResetFences(_, count, fences) =>
+        many(fences, count).iter().try_for_each(|fence| fence.get().map(|it| it.reset()))?;
     PFN_vkGetFenceStatus(device, fence) => match object(device)?.scheduler.poll(&Goal::set(object(fence)?).into())? {
         true => vk::Result::SUCCESS,
         false => vk::Result::NOT_READY,
@@ -33,9 +35,12 @@ commands! {
 
     PFN_vkCreateSemaphore(_, info, _, out) => create(out, Ok(Counter::semaphore(one(info))))?;
     PFN_vkDestroySemaphore(_, semaphore, _) => destroy(semaphore);
-    PFN_vkGetSemaphoreCounterValue(device, semaphore, out) => out.write(object(device)?.scheduler.read(&*object(semaphore)?)?);
-    PFN_vkSignalSemaphore(device, info) => object(device)?.scheduler.signal(&Goal::new(object((*info).semaphore)?, (*info).value));
-    PFN_vkWaitSemaphores(device, info, timeout) => object(device)?.scheduler.wait(&Until::semaphores(one(info))?, timeout)?;
+    PFN_vkGetSemaphoreCounterValue(device, semaphore, out) =>
+        out.write(object(device)?.scheduler.read(object(semaphore)?)?);
+    PFN_vkSignalSemaphore(device, info) =>
+        object(device)?.scheduler.signal(&Goal::new(object((*info).semaphore)?, (*info).value));
+    PFN_vkWaitSemaphores(device, info, timeout) =>
+        object(device)?.scheduler.wait(&Until::semaphores(one(info))?, timeout)?;
 
     PFN_vkCreateEvent(_, _, _, out) => create(out, Ok(Counter::flag(false)))?;
     PFN_vkDestroyEvent(_, event, _) => destroy(event);

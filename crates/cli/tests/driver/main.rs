@@ -1,0 +1,94 @@
+//! The Vulkan driver, used as programs use it: through the Khronos loader, under `lanecraft exec`.
+//!
+//! The driver's settings belong to a process, so each test starts this binary again to be its program.
+#![cfg(target_os = "linux")]
+// Nearly every line calls Vulkan, and the one reason for all is that the tests follow its rules of valid usage.
+#![allow(unsafe_code, clippy::undocumented_unsafe_blocks, clippy::unwrap_used, clippy::panic, clippy::print_stdout)]
+
+mod barriers;
+mod capture;
+mod check;
+mod commands;
+mod descriptors;
+mod exec;
+mod gpu;
+mod lifetimes;
+mod pipelines;
+mod queues;
+mod refusals;
+mod surface;
+
+use std::env;
+use std::path::Path;
+use std::process::Command;
+
+use gpu::Gpu;
+use lanecraft_testing::require;
+
+/// Set for a program, to the case that it is to run.
+const CASE: &str = "LANECRAFT_TEST_CASE";
+
+/// The command, with `arguments` split at spaces.
+fn lanecraft(arguments: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_lanecraft"));
+    command.args(arguments.split_whitespace()).env("NO_COLOR", "1");
+    command.env("LANECRAFT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
+    command
+}
+
+fn has_loader() -> bool {
+    require("a Vulkan loader", unsafe { ash::Entry::load() }).is_some()
+}
+
+/// The command that runs `program` under `exec`, as one case of the current test. Within a program it is `None`.
+fn command_for(case: &str, options: &str, program: impl FnOnce()) -> Option<Command> {
+    if let Ok(wanted) = env::var(CASE) {
+        if wanted == case {
+            program();
+            println!("{CASE} ran");
+        }
+        return None;
+    }
+    let mut command = lanecraft(&format!("exec {options} --"));
+    command.arg(env::current_exe().unwrap()).args(["--exact", std::thread::current().name().unwrap(), "--nocapture"]);
+    command.env(CASE, case);
+    has_loader().then_some(command)
+}
+
+/// Runs `program` with a device, and checks that it came to its end.
+fn run_case(case: &str, options: &str, program: impl FnOnce(&Gpu)) -> Option<Finished> {
+    let finished = finish(&mut command_for(case, options, || program(&Gpu::new()))?);
+    assert!(finished.stdout.contains(&format!("{CASE} ran")), "{case}: {}{}", finished.stdout, finished.stderr);
+    Some(finished)
+}
+
+/// For a program that makes its own assertions, and gives the driver nothing to say.
+fn on_driver(program: impl FnOnce(&Gpu)) {
+    if let Some(finished) = run_case("only", "", program) {
+        assert_eq!(finished.expect(0, &[]).stderr, "");
+    }
+}
+
+struct Finished {
+    status: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+fn finish(command: &mut Command) -> Finished {
+    let output = command.output().unwrap();
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    Finished { status: output.status.code(), stdout, stderr }
+}
+
+impl Finished {
+    /// Checks the exit status, and that standard error has all of `words`.
+    #[track_caller]
+    fn expect(self, status: i32, words: &[&str]) -> Self {
+        assert_eq!(self.status, Some(status), "{words:?}\n{}{}", self.stdout, self.stderr);
+        for word in words {
+            assert!(self.stderr.contains(word), "{word:?} is not in:\n{}", self.stderr);
+        }
+        self
+    }
+}
