@@ -32,7 +32,8 @@ enum Step {
     OldBarrier(Scope, Scope),
     /// From shaders' writes to their reads, for one word.
     BufferBarrier(u32),
-    Event(Scope, Scope),
+    /// Sets an event, takes the steps, and waits for it.
+    Event(Scope, &'static [Step], Scope),
     Secondary(&'static Step),
     Submit,
     SubmitAndWait,
@@ -59,7 +60,8 @@ const FAULTY: &[(&[Step], &[&str])] = &[
     (&[Barrier(SHADER_WRITE, SHADER_READ), Write(0), Read(0)], &[RAW]),
     (&[Write(0), BufferBarrier(4), Read(0)], &[RAW]),
     (&[Write(0), Barrier(SHADER_WRITE, TRANSFER), Barrier(INDIRECT_READ, SHADER_READ), Read(0)], &[RAW]),
-    (&[Write(0), Event(SHADER, SHADER), Read(0)], &[RAW]),
+    (&[Write(0), Event(SHADER, &[], SHADER), Read(0)], &[RAW]),
+    (&[Event(SHADER_WRITE, &[Write(0)], SHADER_READ), Read(0)], &[RAW]),
     (&[Write(0), Secondary(&Read(0))], &[RAW]),
     (&[Write(0), Submit, Read(0)], &[RAW]),
 ];
@@ -84,7 +86,7 @@ const SOUND: &[&[Step]] = &[
     &[Write(4), BufferBarrier(4), Read(4)],
     &[Write(0), Barrier(SHADER_WRITE, TRANSFER), Barrier(TRANSFER, SHADER_READ), Read(0)],
     &[Write(0), Barrier(SHADER_WRITE, SHADER_READ), Read(0), Barrier(SHADER, SHADER), Write(0)],
-    &[Write(0), Event(SHADER_WRITE, SHADER_READ), Read(0)],
+    &[Write(0), Event(SHADER_WRITE, &[Write(1)], SHADER_READ), Read(0)],
     &[Write(0), Secondary(&Barrier(SHADER_WRITE, SHADER_READ)), Read(0)],
     &[Write(0), Submit, Barrier(SHADER_WRITE, SHADER_READ), Read(0)],
     &[Write(0), SubmitAndWait, Read(0)],
@@ -142,9 +144,10 @@ impl Program<'_> {
                     let stage = vk::PipelineStageFlags::COMPUTE_SHADER;
                     gpu.cmd_pipeline_barrier(cmd, stage, stage, Default::default(), &[], &barriers, &[]);
                 }
-                Event(from, to) => {
+                Event(from, between, to) => {
                     let (event, barriers) = (gpu.create_event(&Default::default(), None).unwrap(), global(from, to));
                     gpu.cmd_set_event2(cmd, event, &dependency.memory_barriers(&barriers));
+                    between.iter().for_each(|&step| self.record(cmd, step));
                     gpu.cmd_wait_events2(cmd, &[event], &[dependency.memory_barriers(&barriers)]);
                 }
                 Secondary(&step) => {

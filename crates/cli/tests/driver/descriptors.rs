@@ -91,7 +91,8 @@ fn dynamic_offsets_go_by_set_binding_and_element() {
         layout(set = 0, binding = 1) buffer Out { uint result[]; };
         layout(set = 0, binding = 2) buffer S { uint x[]; } s[2];
         layout(set = 1, binding = 0) buffer T { uint t[]; };
-        void main() { result[0] = u; result[1] = s[0].x[0]; result[2] = s[1].x[0]; result[3] = t[0]; result[4] = t.length(); }";
+        void main() { result[0] = u; result[1] = s[0].x[0]; result[2] = s[1].x[0];
+                      result[3] = t[0]; result[4] = t.length(); }";
     on_driver(|gpu| unsafe {
         let (uniform, storage) = (Type::UNIFORM_BUFFER_DYNAMIC, Type::STORAGE_BUFFER_DYNAMIC);
         let pool = gpu.descriptor_pool(2);

@@ -41,6 +41,7 @@ pub struct Gpu {
     pub pusher: khr::push_descriptor::Device,
     pub queues: [vk::Queue; 3],
     pub pool: vk::CommandPool,
+    pushed_set: vk::DescriptorSetLayout,
     /// For `a` and `b`, which are pushed, and `p`.
     pub layout: vk::PipelineLayout,
 }
@@ -97,15 +98,20 @@ impl Gpu {
         Self::on(entry, instance, physical, 3)
     }
 
-    /// It has every core feature that is on offer.
+    /// It has every core feature that is on offer, and on our driver float atomics.
     pub fn on(entry: Entry, instance: Instance, physical: vk::PhysicalDevice, queue_count: u32) -> Self {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
+        let mut floats = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
         let mut features =
             vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0; 3][..queue_count as usize])];
-        let extensions = [khr::push_descriptor::NAME.as_ptr()];
+        let mut extensions = vec![khr::push_descriptor::NAME.as_ptr()];
+        if name(&instance, physical).starts_with("lanecraft") {
+            extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
+            features = features.push_next(&mut floats);
+        }
         unsafe {
             instance.get_physical_device_features2(physical, &mut features);
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues).enabled_extension_names(&extensions);
@@ -114,6 +120,7 @@ impl Gpu {
                 pusher: khr::push_descriptor::Device::new(&instance, &device),
                 queues: [0, 1, 2].map(|index| device.get_device_queue(0, index % queue_count)),
                 pool: device.create_command_pool(&Default::default(), None).unwrap(),
+                pushed_set: vk::DescriptorSetLayout::null(),
                 layout: vk::PipelineLayout::null(),
                 entry,
                 instance,
@@ -121,9 +128,9 @@ impl Gpu {
                 device,
             };
             let pushed = vk::DescriptorSetLayoutCreateFlags::PUSH_DESCRIPTOR_KHR;
-            let set = gpu.set_layout(&[(STORAGE, 1); 2], vk::DescriptorSetLayoutCreateInfo::default().flags(pushed));
-            gpu.layout = gpu.pipeline_layout(&[set]);
-            gpu.destroy_descriptor_set_layout(set, None);
+            gpu.pushed_set =
+                gpu.set_layout(&[(STORAGE, 1); 2], vk::DescriptorSetLayoutCreateInfo::default().flags(pushed));
+            gpu.layout = gpu.pipeline_layout(&[gpu.pushed_set]);
             gpu
         }
     }
@@ -131,6 +138,7 @@ impl Gpu {
     pub fn close(self) {
         unsafe {
             self.destroy_pipeline_layout(self.layout, None);
+            self.destroy_descriptor_set_layout(self.pushed_set, None);
             self.destroy_command_pool(self.pool, None);
             self.destroy_device(None);
             self.instance.destroy_instance(None);

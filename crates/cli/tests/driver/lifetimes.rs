@@ -6,7 +6,7 @@ use ash::vk;
 use lanecraft_testing::require;
 
 use crate::gpu::{COMPUTE, Gpu, STORAGE, name, with_arguments};
-use crate::{command_for, finish, on_driver};
+use crate::{command_for, finish, finish_program};
 
 const THREADS: usize = 8;
 const INCREMENT: &str = "void main() { a[0]++; }";
@@ -87,7 +87,8 @@ unsafe fn round(gpu: &Gpu, queue: &Mutex<usize>, code: &[u32], cache: vk::Pipeli
 #[cfg(target_env = "gnu")]
 fn ten_thousand_rounds_on_eight_threads_leak_nothing() {
     const ROUNDS: usize = 10_000;
-    on_driver(|gpu| unsafe {
+    let program = || unsafe {
+        let gpu = &Gpu::new();
         let (code, queues) = (with_arguments(INCREMENT), [0, 1, 2].map(Mutex::new));
         let cache = gpu.create_pipeline_cache(&Default::default(), None).unwrap();
         let growth = |rounds: usize, work: &(dyn Fn(usize) + Sync)| {
@@ -101,15 +102,20 @@ fn ten_thousand_rounds_on_eight_threads_leak_nothing() {
         };
         let work = |number| round(gpu, &queues[number % 3], &code, cache, number / THREADS);
         growth(800, &work);
-        let [heap, mapped] = growth(ROUNDS, &work);
-        println!("the heap grew by {heap} bytes, and mappings by {mapped}");
-        let limits = [8 * ROUNDS as i64, 2 << 20];
-        assert!(heap < limits[0] && mapped < limits[1]);
+        let limits = [ROUNDS as i64, 1 << 20];
+        // A table may grow once, but a leak shows every time.
+        let tries = (0..3).map(|_| growth(ROUNDS, &work));
+        let mut tries =
+            tries.inspect(|[heap, mapped]| println!("the heap grew by {heap} bytes, and mappings by {mapped}"));
+        assert!(tries.any(|[heap, mapped]| heap < limits[0] && mapped < limits[1]));
 
         // The same measures must see the smallest object, or the smallest mapping, left behind in each round.
         assert!(growth(ROUNDS, &|_| _ = gpu.create_sampler(&Default::default(), None))[0] > limits[0]);
         assert!(growth(100, &|_| _ = gpu.allocate(64 << 10))[1] > limits[1]);
-    });
+    };
+    let Some(mut command) = command_for("only", "", program) else { return };
+    // Freed blocks in a thread's cache would count as in use.
+    finish_program(command.env("GLIBC_TUNABLES", "glibc.malloc.tcache_count=0")).expect(0, &[]);
 }
 
 fn increments(gpu: &Gpu, code: &[u32]) {
@@ -138,7 +144,7 @@ fn instances_come_and_go_and_leave_no_thread() {
         // A thread that has been joined may still be counted for a moment.
         assert!(threads[20..].iter().min().unwrap() <= &(threads[0] + 1), "{threads:?}");
     };
-    command_for("only", "", program).map(|mut command| finish(&mut command).expect(0, &[]));
+    command_for("only", "", program).map(|mut command| finish_program(&mut command).expect(0, &[]));
 }
 
 #[test]
@@ -150,7 +156,7 @@ fn it_works_with_another_llvm_in_the_global_scope() {
     let files = std::fs::read_dir(format!("{}/lib", root.trim())).unwrap().map(|entry| entry.unwrap().path());
     let llvm = files.into_iter().find(|path| path.to_string_lossy().contains("/libLLVM.so."));
     let Some(llvm) = require("the Rust toolchain's libLLVM", llvm.ok_or("it has none")) else { return };
-    assert_eq!(finish(command.env("LD_PRELOAD", llvm).env("LANECRAFT_CACHE", "off")).expect(0, &[]).stderr, "");
+    assert_eq!(finish_program(command.env("LD_PRELOAD", llvm).env("LANECRAFT_CACHE", "off")).expect(0, &[]).stderr, "");
 }
 
 #[test]
@@ -170,5 +176,5 @@ fn it_works_beside_lavapipe() {
     let mut words = under_exec.get_args().skip_while(|&word| word != "--").skip(1);
     let mut command = std::process::Command::new(words.next().unwrap());
     command.args(words).envs([(crate::CASE, "only"), ("VK_DRIVER_FILES", &drivers), ("LANECRAFT_CACHE", "off")]);
-    finish(command.env("MESA_SHADER_CACHE_DISABLE", "true")).expect(0, &[]);
+    finish_program(command.env("MESA_SHADER_CACHE_DISABLE", "true")).expect(0, &[]);
 }

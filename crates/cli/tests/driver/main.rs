@@ -57,9 +57,13 @@ fn command_for(case: &str, options: &str, program: impl FnOnce()) -> Option<Comm
 
 /// Runs `program` with a device, and checks that it came to its end.
 fn run_case(case: &str, options: &str, program: impl FnOnce(&Gpu)) -> Option<Finished> {
-    let finished = finish(&mut command_for(case, options, || program(&Gpu::new()))?);
-    assert!(finished.stdout.contains(&format!("{CASE} ran")), "{case}: {}{}", finished.stdout, finished.stderr);
-    Some(finished)
+    Some(finish_program(&mut command_for(case, options, || program(&Gpu::new()))?))
+}
+
+fn finish_program(command: &mut Command) -> Finished {
+    let finished = finish(command);
+    assert!(finished.stdout.contains(&format!("{CASE} ran")), "{command:?}\n{}{}", finished.stdout, finished.stderr);
+    finished
 }
 
 /// For a program that makes its own assertions, and gives the driver nothing to say.

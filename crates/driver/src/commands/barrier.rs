@@ -1,6 +1,7 @@
-//! Both versions of pipeline barriers, as one kind of dependency.
+//! Both versions of pipeline barriers and of waits for events, as one kind of dependency.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use ash::vk::{self, AccessFlags2, PipelineStageFlags2};
 
@@ -8,6 +9,7 @@ use super::{Command, Recorder};
 use crate::error::Result;
 use crate::ffi::Valid;
 use crate::memory::Region;
+use crate::queue::Counter;
 
 pub struct Dependency {
     /// The source's, then the target's.
@@ -15,6 +17,13 @@ pub struct Dependency {
     pub access: [AccessFlags2; 2],
     /// The host addresses whose writes it hands over; all if `None`. It orders commands whatever they touch.
     pub bytes: Option<Range<usize>>,
+}
+
+/// A pipeline barrier, or what a wait for events has of one.
+pub struct Barrier {
+    pub dependencies: Vec<Dependency>,
+    /// If there are any, it covers only the commands from before one of them was set.
+    pub events: Vec<Arc<Counter>>,
 }
 
 #[derive(Clone, Copy)]
@@ -26,6 +35,7 @@ pub struct Stages {
 impl Recorder {
     pub fn barrier(
         &mut self,
+        events: &[Valid<vk::Event>],
         stages: Stages,
         global: &[Valid<vk::MemoryBarrier<'_>>],
         buffers: &[Valid<vk::BufferMemoryBarrier<'_>>],
@@ -45,10 +55,10 @@ impl Recorder {
         let images = images
             .iter()
             .map(|it| dependency([it.src_access_mask, it.dst_access_mask], Some(it.image().get()?.memory()?)));
-        self.depend(global.chain(buffers).chain(images).chain([dependency(Default::default(), None)]))
+        self.depend(events, global.chain(buffers).chain(images).chain([dependency(Default::default(), None)]))
     }
 
-    pub fn barrier2(&mut self, info: &Valid<vk::DependencyInfo<'_>>) -> Result<()> {
+    pub fn barrier2(&mut self, events: &[Valid<vk::Event>], info: &Valid<vk::DependencyInfo<'_>>) -> Result<()> {
         macro_rules! dependency {
             ($barrier:ident, $bytes:expr) => {
                 Ok(Dependency {
@@ -64,10 +74,19 @@ impl Recorder {
             .iter()
             .map(|it| dependency!(it, Some(it.buffer().get()?.region(it.offset, it.size)?.range())));
         let images = info.images().iter().map(|it| dependency!(it, Some(it.image().get()?.memory()?.range())));
-        self.depend(global.chain(buffers).chain(images))
+        self.depend(events, global.chain(buffers).chain(images))
     }
 
-    fn depend(&mut self, dependencies: impl Iterator<Item = Result<Dependency>>) -> Result<()> {
-        if self.keeps_barriers { self.push(Command::Barrier(dependencies.collect::<Result<_>>()?)) } else { Ok(()) }
+    fn depend(
+        &mut self,
+        events: &[Valid<vk::Event>],
+        dependencies: impl Iterator<Item = Result<Dependency>>,
+    ) -> Result<()> {
+        events.iter().try_for_each(|event| self.push(Command::WaitEvent(event.get()?)))?;
+        if self.keeps_barriers {
+            let events = events.iter().filter_map(Valid::optional).collect();
+            self.push(Command::Barrier(Barrier { dependencies: dependencies.collect::<Result<_>>()?, events }))?;
+        }
+        Ok(())
     }
 }

@@ -9,7 +9,7 @@ mod transfer;
 use std::sync::Arc;
 
 use ash::vk;
-pub use barrier::{Dependency, Stages};
+pub use barrier::{Barrier, Dependency, Stages};
 pub use dispatch::{Dispatch, Resources};
 pub use execute::Executor;
 use parking_lot::Mutex;
@@ -30,7 +30,7 @@ pub enum Command {
     Fill(Region, u32),
     Update(Region, Vec<u8>),
     /// Commands run one after another, so only the checker needs these.
-    Barrier(Vec<Dependency>),
+    Barrier(Barrier),
     SetEvent(Arc<Counter>),
     ResetEvent(Arc<Counter>),
     WaitEvent(Arc<Counter>),

@@ -7,7 +7,6 @@ use ash::vk;
 use super::dispatch::Bound;
 use super::{Command, CommandBuffer, Commands};
 use crate::error::Result;
-use crate::ffi::Valid;
 use crate::memory::Region;
 use crate::queue::{Counter, Queries};
 
@@ -40,10 +39,6 @@ impl Recorder {
 
     pub fn reset_event(&mut self, event: Arc<Counter>) -> Result<()> {
         self.push(Command::ResetEvent(event))
-    }
-
-    pub fn wait_events(&mut self, events: &[Valid<vk::Event>]) -> Result<()> {
-        events.iter().try_for_each(|event| self.push(Command::WaitEvent(event.get()?)))
     }
 
     pub fn timestamp(&mut self, query: Queries) -> Result<()> {

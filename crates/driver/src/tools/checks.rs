@@ -67,7 +67,8 @@ impl Checks {
         let rows = |rows: &Rows| rows.iter().map(|row| row.range()).collect::<ByteSet>();
         let whole = |region: &Region| [region.range()].into_iter().collect::<ByteSet>();
         let uses = match command {
-            Command::Barrier(dependencies) => return self.hazards.barrier(dependencies),
+            Command::Barrier(barrier) => return self.hazards.barrier(barrier),
+            Command::SetEvent(event) => return self.hazards.mark(event),
             Command::Copy(sides) => vec![
                 by("a copy", Stage::Transfer, Access::Read, rows(&sides[0])),
                 by("a copy", Stage::Transfer, Access::Write, rows(&sides[1])),

@@ -6,12 +6,15 @@
 //! - A read after a write also needs it to be made visible to the reader's stage.
 
 use std::collections::hash_map::Entry;
+use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use ash::vk::{AccessFlags2 as Accesses, PipelineStageFlags2 as Stages};
 use lanecraft_cpu::{Access, ByteSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::commands::Dependency;
+use crate::commands::{Barrier, Dependency};
+use crate::queue::Counter;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -110,6 +113,13 @@ struct Standing {
     available: bool,
     /// The stages whose reads see it.
     visible: Stages,
+    /// The events that have been set since.
+    events: u64,
+}
+
+/// Events that share a bit can only hide a hazard.
+fn bit(event: &Arc<Counter>) -> u64 {
+    1 << (FxBuildHasher.hash_one(Arc::as_ptr(event)) % 64)
 }
 
 impl Standing {
@@ -179,16 +189,25 @@ impl<O: Clone> Hazards<O> {
             });
         }
         for Use { key, origin, stage, access, bytes } in uses {
-            let standing = Standing { stage, access, ordered: Stages::NONE, available: false, visible: Stages::NONE };
+            let standing =
+                Standing { stage, access, ordered: Stages::NONE, available: false, visible: Stages::NONE, events: 0 };
             self.remember(key, standing, origin, bytes);
         }
         hazards
     }
 
-    pub fn barrier(&mut self, dependencies: &[Dependency]) {
+    /// Notes that an event was set after all accesses so far.
+    pub fn mark(&mut self, event: &Arc<Counter>) {
+        for ((key, standing), (origin, bytes)) in std::mem::take(&mut self.0) {
+            self.remember(key, Standing { events: standing.events | bit(event), ..standing }, origin, bytes);
+        }
+    }
+
+    pub fn barrier(&mut self, Barrier { dependencies, events }: &Barrier) {
         for ((key, before), (origin, bytes)) in std::mem::take(&mut self.0) {
             let mut parts = vec![(before, bytes)];
-            for dependency in dependencies {
+            let applies = events.is_empty() || events.iter().any(|event| before.events & bit(event) != 0);
+            for dependency in dependencies.iter().filter(|_| applies) {
                 let mut covered = Vec::new();
                 for (standing, bytes) in &mut parts {
                     if let Some(range) = dependency.bytes.clone().filter(|_| before.access != Access::Read) {

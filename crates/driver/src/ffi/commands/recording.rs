@@ -88,20 +88,21 @@ commands! {
     })?;
 
     PFN_vkCmdPipelineBarrier(buffer, source, target, _, a, global, b, buffers, c, images) =>
-        record(buffer, |it| it.barrier(Stages { source, target }, many(global, a), many(buffers, b), many(images, c)))?;
-    PFN_vkCmdPipelineBarrier2(buffer, info) => record(buffer, |it| it.barrier2(one(info)))?;
+        record(buffer, |it| {
+            it.barrier(&[], Stages { source, target }, many(global, a), many(buffers, b), many(images, c))
+        })?;
+    PFN_vkCmdPipelineBarrier2(buffer, info) => record(buffer, |it| it.barrier2(&[], one(info)))?;
     PFN_vkCmdSetEvent(buffer, event, _) => record(buffer, |it| it.set_event(object(event)?))?;
     PFN_vkCmdSetEvent2(buffer, event, _) => record(buffer, |it| it.set_event(object(event)?))?;
     PFN_vkCmdResetEvent(buffer, event, _) => record(buffer, |it| it.reset_event(object(event)?))?;
     PFN_vkCmdResetEvent2(buffer, event, _) => record(buffer, |it| it.reset_event(object(event)?))?;
     PFN_vkCmdWaitEvents(buffer, count, events, source, target, a, global, b, buffers, c, images) =>
         record(buffer, |it| {
-            it.wait_events(many(events, count))?;
-            it.barrier(Stages { source, target }, many(global, a), many(buffers, b), many(images, c))
+            let stages = Stages { source, target };
+            it.barrier(many(events, count), stages, many(global, a), many(buffers, b), many(images, c))
         })?;
     PFN_vkCmdWaitEvents2(buffer, count, events, infos) => record(buffer, |it| {
-        it.wait_events(many(events, count))?;
-        many(infos, count).iter().try_for_each(|info| it.barrier2(info))
+        many(events, count).chunks(1).zip(many(infos, count)).try_for_each(|(event, info)| it.barrier2(event, info))
     })?;
 
     PFN_vkCmdWriteTimestamp(buffer, _, pool, query) =>
