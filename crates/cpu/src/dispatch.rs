@@ -5,11 +5,14 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use lanecraft_ir::{Program, with_deep_stack};
+
 use crate::fault::unflatten;
 use crate::interpreter::Interpreter;
 use crate::memory::Tables;
+use crate::variants::Variant;
 use crate::worker::{Report, Worker};
-use crate::{Fault, FaultKind, Kernel, Message, View, pool};
+use crate::{CompileError, Fault, FaultKind, Kernel, Message, View, pool};
 
 /// Work shorter than this is done before another thread could join in.
 const SOLO_TIME: Duration = Duration::from_micros(20);
@@ -60,6 +63,8 @@ pub enum DispatchError {
     /// The shader's fault; every other variant is the caller's.
     #[error(transparent)]
     Fault(#[from] Fault),
+    #[error(transparent)]
+    Compile(#[from] CompileError),
     #[error("the shader uses the binding {set}:{binding}, but no buffer is bound there")]
     Unbound { set: u32, binding: u32 },
     #[error("a buffer of {0} bytes is over the CPU's limit of {limit}", limit = crate::MAX_BUFFER_BYTES)]
@@ -118,14 +123,21 @@ impl Kernel {
     }
 
     fn try_dispatch(&self, dispatch: &Dispatch<'_>, messages: &mut Vec<Message>) -> Result<(), DispatchError> {
-        let (tables, schedule) = (Tables::new(self, dispatch)?, Schedule::new(dispatch)?);
+        let general = &self.interpreted.whole;
+        let (tables, schedule) = (Tables::new(general, dispatch)?, Schedule::new(dispatch)?);
+        let variants = self.variants.as_ref().filter(|_| schedule.total > 0);
+        let choice = variants.map(|variants| variants.choose(&general.program, dispatch, &tables)).transpose()?;
+        let variant = choice.as_ref().map_or(&self.interpreted, |choice| &choice.variant);
+        let schedule =
+            variant.regrouped.map_or(Ok(schedule), |groups| Schedule::new(&Dispatch { groups, ..dispatch.clone() }))?;
         let total = schedule.total;
-        let report = with_timeout(dispatch.timeout, &schedule, || self.run(&tables, &schedule, total));
+        let (report, time) = with_timeout(dispatch.timeout, &schedule, || variant.run(&tables, &schedule));
+        variants.zip(choice).into_iter().for_each(|(variants, choice)| variants.charge(choice, time));
         let unfinished = report.stopped.is_some() || schedule.next.load(Relaxed) < total;
         let fault = match (report.fault, dispatch.timeout) {
             (Some((_, fault)), _) => Some(fault),
             (None, Some(timeout)) if unfinished => {
-                let line = report.stopped.flatten().map(|line| self.program.declarations.lines[line].clone());
+                let line = report.stopped.flatten().map(|line| general.program.declarations.lines[line].clone());
                 Some(Fault { kind: FaultKind::Timeout(timeout), line })
             }
             (None, _) => None,
@@ -134,18 +146,37 @@ impl Kernel {
         fault.map_or(Ok(()), |fault| Err(fault.into()))
     }
 
-    fn run(&self, tables: &Tables<'_>, schedule: &Schedule, total: u64) -> Report {
-        let (report, start) = (Mutex::new(Report::default()), Instant::now());
+    /// The lowered program that most of a dispatch's workgroups run, once the JIT has specialized it.
+    pub fn specialized(&self, dispatch: &Dispatch<'_>) -> Result<Program, DispatchError> {
+        let general = &self.interpreted.whole;
+        let (tables, variants) =
+            (Tables::new(general, dispatch)?, self.variants.as_ref().filter(|_| !dispatch.groups.contains(&0)));
+        let specialized = with_deep_stack(|| variants?.specialized(&general.program, dispatch, &tables));
+        Ok(specialized.unwrap_or_else(|| general.program.clone()))
+    }
+}
+
+impl Variant {
+    fn run(&self, tables: &Tables<'_>, schedule: &Schedule) -> (Report, Duration) {
+        let (report, start, total) = (Mutex::new(Report::default()), Instant::now(), schedule.total);
         let work = |until: Option<Instant>| {
-            let Some(first) = schedule.take() else { return };
-            let mut worker = Worker::new(self, tables, schedule);
-            let mut interpreter = Interpreter::new(&self.arrangement, ());
-            let in_time = || until.is_none_or(|until| Instant::now() < until);
-            for chunk in std::iter::once(first).chain(std::iter::from_fn(|| in_time().then(|| schedule.take())?)) {
+            let mut workers = [None, None];
+            let mut interpreter = Interpreter::new(&self.whole.arrangement, ());
+            let mut next = schedule.take();
+            while let Some(chunk) = next {
+                let (stretch, inside) = self.stretch(chunk.clone(), schedule);
+                let code = self.interior.as_ref().filter(|_| inside).map_or(&self.whole, |(code, _)| code);
+                let worker = workers[usize::from(inside)].get_or_insert_with(|| Worker::new(code, tables, schedule));
+                let rest = stretch.end..chunk.end;
                 // The report says why a workgroup stopped, and the schedule then hands out no more.
-                let _ = worker.run(chunk, &mut interpreter);
+                next = match worker.run(stretch, &mut interpreter) {
+                    Ok(()) if !rest.is_empty() => Some(rest),
+                    _ => until.is_none_or(|until| Instant::now() < until).then(|| schedule.take()).flatten(),
+                };
             }
-            report.lock().unwrap_or_else(PoisonError::into_inner).merge(worker.report);
+            for worker in workers.into_iter().flatten() {
+                report.lock().unwrap_or_else(PoisonError::into_inner).merge(worker.report);
+            }
         };
         if total == 1 || self.group_nanos.load(Relaxed).saturating_mul(total) < SOLO_TIME.as_nanos() as u64 {
             work(Some(start + 2 * SOLO_TIME));
@@ -154,9 +185,10 @@ impl Kernel {
         if shared {
             pool::run(&|| work(None));
         }
-        let busy = start.elapsed().as_nanos() as u64 * if shared { pool::threads() as u64 } else { 1 };
+        let time = start.elapsed();
+        let busy = time.as_nanos() as u64 * if shared { pool::threads() as u64 } else { 1 };
         self.group_nanos.store(busy.div_ceil(total.max(1)), Relaxed);
-        report.into_inner().unwrap_or_else(PoisonError::into_inner)
+        (report.into_inner().unwrap_or_else(PoisonError::into_inner), time)
     }
 }
 

@@ -1,12 +1,13 @@
 //! A program made ready to dispatch.
 
-use std::sync::atomic::AtomicU64;
+use std::sync::Arc;
 
 use lanecraft_ir::{Program, passes, with_deep_stack};
 
+use crate::executable::Executable;
 use crate::interpreter::Arrangement;
-use crate::jit::{self, Compiled, JitUnavailable, Target};
-use crate::memory::{Layout, Needs};
+use crate::jit::{self, JitUnavailable, Target};
+use crate::variants::{Variant, Variants};
 
 /// The subgroup size unless the user chooses another.
 pub const DEFAULT_SUBGROUP_SIZE: u32 = 32;
@@ -34,6 +35,30 @@ pub enum Bounds {
     Robust,
 }
 
+/// When the JIT compiles code for one dispatch's sizes and uniforms. The results are the same either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Specializing {
+    /// One compile serves all dispatches.
+    Never,
+    /// For the first dispatch, and for others once they have run for as long as a compile takes.
+    WhenWorthIt,
+    /// For every dispatch.
+    Always,
+    /// For every dispatch and also for its interior, however little that gains. It is for tests.
+    Everywhere,
+}
+
+impl Default for Specializing {
+    /// As `LANECRAFT_SPECIALIZE` says: `never` or `always`.
+    fn default() -> Self {
+        match std::env::var("LANECRAFT_SPECIALIZE").as_deref() {
+            Ok("never") => Self::Never,
+            Ok("always") => Self::Always,
+            _ => Self::WhenWorthIt,
+        }
+    }
+}
+
 /// How to compile a program.
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -43,6 +68,10 @@ pub struct Options {
     pub subgroup_size: u32,
     /// What an access out of bounds does.
     pub bounds: Bounds,
+    /// When to compile for one dispatch.
+    pub specializing: Specializing,
+    /// What a profiler calls the code.
+    pub name: String,
     /// The invocations in one vector, in place of the JIT's own choice. It is rounded to one that can work.
     pub gang_width: Option<u32>,
     /// The processor to generate code for, in place of this one. Only [`emit`](crate::emit) and
@@ -56,6 +85,8 @@ impl Default for Options {
             engine: Engine::Jit,
             subgroup_size: DEFAULT_SUBGROUP_SIZE,
             bounds: Bounds::Fault,
+            specializing: Specializing::default(),
+            name: String::new(),
             gang_width: None,
             target: None,
         }
@@ -78,17 +109,12 @@ pub enum CompileError {
     Internal(String),
 }
 
-/// A program made ready to dispatch, any number of times and from any thread.
+/// A program made ready to dispatch, any number of times and from any thread. The JIT compiles it when it first runs.
 pub struct Kernel {
-    pub(crate) program: Program,
-    pub(crate) layout: Layout,
-    pub(crate) needs: Vec<Needs>,
-    pub(crate) bounds: Bounds,
-    pub(crate) arrangement: Arrangement,
+    /// The lowered program, which the interpreter runs as it is.
+    pub(crate) interpreted: Arc<Variant>,
     /// `None` for the interpreter.
-    pub(crate) compiled: Option<Compiled>,
-    /// What a workgroup took in the last dispatch.
-    pub(crate) group_nanos: AtomicU64,
+    pub(crate) variants: Option<Variants>,
 }
 
 impl Options {
@@ -107,40 +133,22 @@ impl Options {
 }
 
 impl Kernel {
-    /// Compiles a verified program.
+    /// Prepares a verified program.
     pub fn new(program: &Program, options: &Options) -> Result<Self, CompileError> {
-        with_deep_stack(|| Self::compile(program, options))
-    }
-
-    fn compile(program: &Program, options: &Options) -> Result<Self, CompileError> {
-        let (program, lanes) = options.lower(program)?;
-        let (program, layout, compiled) = match options.engine {
-            Engine::Jit => jit::compile(program, lanes, options)
-                .map(|(program, layout, compiled)| (program, layout, Some(compiled)))?,
-            Engine::Interpreter | Engine::Reference => {
-                let layout = Layout::new(&program, 1, lanes)?;
-                (program, layout, None)
-            }
-        };
-        Ok(Self { compiled, ..Self::interpreted(program, layout, options) })
-    }
-
-    pub(crate) fn interpreted(program: Program, layout: Layout, options: &Options) -> Self {
-        let (needs, arrangement) = (Needs::of(&program), Arrangement::in_order(&program, options.subgroup_size));
-        Self {
-            program,
-            layout,
-            needs,
-            bounds: options.bounds,
-            arrangement,
-            compiled: None,
-            group_nanos: u64::MAX.into(),
-        }
+        let compiles = (options.engine == Engine::Jit).then(jit::jit_info).transpose()?.is_some();
+        with_deep_stack(|| {
+            let (program, lanes) = options.lower(program)?;
+            let general = Executable::interpreted(program, lanes, options)?;
+            Ok(Self {
+                variants: compiles.then(|| Variants::new(&general, options)),
+                interpreted: Arc::new(general.into()),
+            })
+        })
     }
 }
 
 impl std::fmt::Debug for Kernel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("Kernel").field("compiled", &self.compiled.is_some()).finish_non_exhaustive()
+        f.debug_struct("Kernel").field("compiled", &self.variants.is_some()).finish_non_exhaustive()
     }
 }

@@ -5,6 +5,7 @@
 
 mod check;
 mod dispatch;
+mod executable;
 mod fault;
 mod floats;
 mod interpreter;
@@ -13,6 +14,7 @@ mod kernel;
 mod memory;
 mod pool;
 mod printf;
+mod variants;
 mod worker;
 
 pub use check::{
@@ -23,7 +25,7 @@ pub use dispatch::{Binding, Dispatch, DispatchError, Outcome};
 pub use fault::{Fault, FaultKind, Invocation};
 pub use floats::with_default_floats;
 pub use jit::{Explanation, JitInfo, JitUnavailable, Remark, Stage, Target, emit, explain, jit_info};
-pub use kernel::{Bounds, CompileError, DEFAULT_SUBGROUP_SIZE, Engine, Kernel, Options, SUBGROUP_SIZES};
+pub use kernel::{Bounds, CompileError, DEFAULT_SUBGROUP_SIZE, Engine, Kernel, Options, SUBGROUP_SIZES, Specializing};
 pub use memory::{MAX_BUFFER_BYTES, View, device_address};
 pub use pool::threads;
 pub use printf::Message;

@@ -6,10 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use lanecraft_ir::{Format, Kind, Line, Location, Statement, Value};
 
 use crate::dispatch::Schedule;
+use crate::executable::Executable;
 use crate::interpreter::{Interpreter, Observer};
 use crate::memory::{Memory, Miss, Tables};
 use crate::printf::{self, Printed};
-use crate::{Bounds, Fault, FaultKind, Invocation, Kernel, Message};
+use crate::{Bounds, Fault, FaultKind, Invocation, Message};
 
 /// What a thread has to tell.
 #[derive(Default)]
@@ -33,7 +34,7 @@ impl Report {
 pub(crate) struct Stop;
 
 pub(crate) struct Worker<'d> {
-    pub kernel: &'d Kernel,
+    pub kernel: &'d Executable,
     pub schedule: &'d Schedule,
     pub memory: Memory<'d>,
     /// The index of the workgroup that is running, with x running fastest.
@@ -42,7 +43,7 @@ pub(crate) struct Worker<'d> {
 }
 
 impl<'d> Worker<'d> {
-    pub fn new(kernel: &'d Kernel, tables: &'d Tables<'d>, schedule: &'d Schedule) -> Self {
+    pub fn new(kernel: &'d Executable, tables: &'d Tables<'d>, schedule: &'d Schedule) -> Self {
         Self { kernel, schedule, memory: Memory::new(kernel, tables), group: 0, report: Report::default() }
     }
 

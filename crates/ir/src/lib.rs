@@ -48,10 +48,10 @@ pub use builder::Builder;
 pub use memory::{Address, AtomicOp, Base, BufferBinding, Index, Ordering, Pointer, Scope, Space, VariableInfo};
 pub use op::{Class, Op, Operands, Signature};
 pub use program::{
-    Builtin, Declarations, Format, FormatInfo, Kind, Label, Line, Location, Program, Region, SourceLine, Statement,
-    SubgroupOp, Value, Values, Variable,
+    Builtin, Declarations, Format, FormatInfo, Kind, Known, Label, Line, Location, Program, Region, SourceLine,
+    Statement, SubgroupOp, Value, Values, Variable,
 };
-pub use range::Ranges;
+pub use range::{Interval, Ranges, Rounds};
 pub use term::{Operand, Term};
 pub use types::Type;
 pub use verify::{VerifyError, verify};

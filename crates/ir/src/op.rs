@@ -26,6 +26,8 @@ pub enum Class {
     Int,
     /// The integer types and `bool`.
     Bits,
+    /// `i32`.
+    Word,
     /// The float types.
     Float,
     /// `f16` and `f32`.
@@ -41,6 +43,7 @@ impl Class {
         match self {
             Self::Int => ty.is_integer(),
             Self::Bits => !ty.is_float(),
+            Self::Word => ty == Type::I32,
             Self::Float => ty.is_float(),
             Self::Short => matches!(ty, Type::F16 | Type::F32),
             Self::Number => ty != Type::Bool,
@@ -92,6 +95,10 @@ impl Operands {
     }
 
     /// The divisor, or 1 where dividing would trap.
+    fn half(&self, place: usize, half: u32) -> i64 {
+        ((self.u(place) >> (16 * half)) as i16).into()
+    }
+
     fn signed_divisor(&self) -> i64 {
         if self.bad_signed_division() { 1 } else { self.s(1) }
     }
@@ -301,6 +308,9 @@ operations! { x;
     SMulHigh: Same(Int, 2), [COMMUTATIVE] => ((i128::from(x.s(0)) * i128::from(x.s(1))) >> x.width()) as i64;
     UAddSat: Same(Int, 2), [COMMUTATIVE] => x.u(0).saturating_add(x.u(1)).min(x.ty.ones());
     SAddSat: Same(Int, 2), [COMMUTATIVE] => x.saturate(x.s(0).saturating_add(x.s(1)));
+    // A word is two signed halves: the sum of their products, and each one's high byte, sign-extended.
+    HalvesDot: Same(Word, 2), [COMMUTATIVE] => x.half(0, 0) * x.half(1, 0) + x.half(0, 1) * x.half(1, 1);
+    HighBytes: Same(Word, 1), [] => ((x.half(0, 1) >> 8) << 16) | ((x.half(0, 0) >> 8) & 0xffff);
     UDiv: Same(Int, 2), [] => x.u(0) / x.u(1).max(1), undefined if x.u(1) == 0;
     URem: Same(Int, 2), [] => x.u(0) % x.u(1).max(1), undefined if x.u(1) == 0;
     SDiv: Same(Int, 2), [] => x.s(0) / x.signed_divisor(), undefined if x.bad_signed_division();

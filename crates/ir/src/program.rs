@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use cranelift_entity::{PrimaryMap, entity_impl};
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -58,6 +58,19 @@ pub struct Declarations {
     pub lines: PrimaryMap<Line, SourceLine>,
     /// What `Print` statements print.
     pub formats: PrimaryMap<Format, FormatInfo>,
+    /// What a specialized program takes for granted.
+    pub known: Known,
+}
+
+/// Facts about the only dispatch that a program will run.
+#[derive(Clone, Debug, Default)]
+pub struct Known {
+    /// The ids of the workgroups that run it, along each axis. None of the ranges is empty.
+    pub workgroups: Option<[std::ops::Range<u32>; 3]>,
+    /// The bytes of buffers and push constants. For an array of descriptors, those of the first.
+    pub sizes: SecondaryMap<Variable, Option<u32>>,
+    /// The variables that the dispatch writes no byte of, under any name.
+    pub unwritten: SecondaryMap<Variable, bool>,
 }
 
 impl Declarations {

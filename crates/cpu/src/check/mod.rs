@@ -21,8 +21,9 @@ use sweep::{Initial, Sweep, Variation};
 pub use trace::{TracedLine, Tracer};
 
 use crate::dispatch::Schedule;
-use crate::memory::{Layout, Tables};
-use crate::{CompileError, DEFAULT_SUBGROUP_SIZE, Dispatch, DispatchError, Kernel, Options, SUBGROUP_SIZES};
+use crate::executable::Executable;
+use crate::memory::Tables;
+use crate::{CompileError, DEFAULT_SUBGROUP_SIZE, Dispatch, DispatchError, Options, SUBGROUP_SIZES};
 
 /// What Vulkan guarantees: 1.3 for memory, and 1.4 for invocations, where 1.3's 128 is below any device in use.
 const SHARED_BYTES: u64 = 16384;
@@ -99,7 +100,7 @@ pub struct Pass {
 /// A shader, ready to check.
 #[derive(Debug)]
 pub struct Checker {
-    kernel: Kernel,
+    kernel: Executable,
     reads: Reads,
     options: CheckOptions,
 }
@@ -112,9 +113,9 @@ impl Checker {
         }
         with_deep_stack(|| {
             let (program, reads) = passes::for_checking(program);
-            let layout = Layout::new(&program, 1, program.declarations.invocations())?;
+            let together = program.declarations.invocations();
             Ok(Self {
-                kernel: Kernel::interpreted(program, layout, &Options::default()),
+                kernel: Executable::interpreted(program, together, &Options::default())?,
                 reads,
                 options: options.clone(),
             })

@@ -1,13 +1,14 @@
 //! Follows one invocation through the source.
 
-use lanecraft_ir::{Kind, Program, SourceLine, Space, Statement, Value};
+use lanecraft_ir::{Kind, Program, SourceLine, Space, Statement, Value, with_deep_stack};
 
 use super::finding::show;
 use crate::dispatch::{Schedule, with_timeout};
+use crate::executable::Executable;
 use crate::interpreter::{Interpreter, Landing, Observer, Step};
 use crate::memory::Tables;
 use crate::worker::Worker;
-use crate::{CompileError, Dispatch, DispatchError, Engine, Kernel, Options};
+use crate::{CompileError, Dispatch, DispatchError, Engine, Options};
 
 /// One line that an invocation ran.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,12 +24,14 @@ const MAX_LINES: usize = 1_000_000;
 
 /// A shader as it was written, ready to follow an invocation through.
 #[derive(Debug)]
-pub struct Tracer(Kernel);
+pub struct Tracer(Executable);
 
 impl Tracer {
     /// Prepares a verified program.
     pub fn new(program: &Program, options: &Options) -> Result<Self, CompileError> {
-        Kernel::new(program, &Options { engine: Engine::Reference, ..options.clone() }).map(Self)
+        let (program, lanes) =
+            with_deep_stack(|| Options { engine: Engine::Reference, ..options.clone() }.lower(program))?;
+        with_deep_stack(|| Executable::interpreted(program, lanes, options)).map(Self)
     }
 
     /// Runs the dispatch on one thread, up to the end of the workgroup that holds the invocation with this global

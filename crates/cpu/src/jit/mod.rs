@@ -10,19 +10,22 @@ mod emit;
 mod llvm;
 mod plan;
 mod predicate;
+mod profiler;
 mod runtime;
+mod stream;
 mod target;
 mod width;
 
 use std::path::PathBuf;
 
 use lanecraft_cache::{Cache, Key};
-use lanecraft_ir::{Program, SourceLine, with_deep_stack};
+use lanecraft_ir::{Kind, Program, SourceLine, with_deep_stack};
 pub use llvm::JitUnavailable;
 use llvm::{Llvm, Output};
 pub(crate) use runtime::Compiled;
 pub use target::Target;
 
+use crate::interpreter::Arrangement;
 use crate::memory::Layout;
 use crate::{CompileError, Options};
 
@@ -119,6 +122,7 @@ fn translate(program: Program, subgroup: u32, options: &Options) -> Result<(Prog
     let target = options.target.map_or_else(Target::host, Ok)?;
     let gang = width::choose(&program, subgroup, target, options.gang_width);
     let program = if gang.count > 1 { predicate::make_barriers_uniform(program) } else { program };
+    let program = stream::keep_gangs_in_step(program, gang);
     let emitted = emit::emit(&program, gang, target)?;
     Ok((program, emitted))
 }
@@ -138,5 +142,31 @@ pub(crate) fn compile(
         Some(object) => object,
         None => llvm.compile(&emitted.text, host, Output::Object).inspect(|object| cache.put(&key, object))?,
     };
-    Ok((program, emitted.layout, Compiled::new(llvm.load(&object)?, emitted.sites)))
+    let code = llvm.load(&object)?;
+    profiler::announce(code.entry..code.entry + object.len() as u64, &options.name);
+    Ok((program, emitted.layout, Compiled::new(code, emitted.sites)))
+}
+
+/// About how many instructions a workgroup of a lowered program takes.
+pub(crate) fn cost(program: &Program, options: &Options) -> f64 {
+    let lanes = Arrangement::lanes_of(program, options.subgroup_size);
+    Target::host().map_or(0.0, |target| width::cheapest(program, lanes, target).1)
+}
+
+/// How much longer a program takes in rows than its instructions say: neighbours leave a loop together more often in
+/// a tile.
+pub(crate) fn cost_of_rows(program: &Program) -> f64 {
+    let analysis = analysis::Analysis::of_workgroup(program);
+    let tiled = program.declarations.workgroup_size[1] > 1;
+    if tiled && program.body.any(&|it| matches!(it.kind, Kind::Loop(..)) && analysis.is_divergent(it)) {
+        1.3
+    } else {
+        1.0
+    }
+}
+
+/// Narrow gangs compile fastest.
+pub(crate) fn for_cold_code(options: &Options) -> Options {
+    let one_register = Target::host().ok().map(|target| target.vector_bits() / 32);
+    Options { gang_width: options.gang_width.or(one_register), ..options.clone() }
 }

@@ -3,7 +3,7 @@
 
 use std::sync::atomic::AtomicU64;
 
-use lanecraft_ir::{Line, Statement, Value};
+use lanecraft_ir::{Kind, Line, Statement, Value};
 
 use super::analysis::Shape;
 use super::llvm::Loaded;
@@ -106,27 +106,46 @@ unsafe extern "C" fn serve(context: *mut Context<'_, '_>, site: u32, first: u32,
     let mut lanes = mask & u128::MAX >> (128 - site.lanes);
     let place = |slot: &Slot, lane: u32| {
         let bytes = program.ty(slot.value).bytes() as usize;
-        (area.wrapping_add(slot.offset as usize + (lane / slot.shape.run()) as usize * bytes), bytes)
+        (area.wrapping_add(slot.offset as usize + (lane >> slot.shape.run().trailing_zeros()) as usize * bytes), bytes)
     };
-    worker.group = *group;
-    while lanes != 0 {
-        let lane = lanes.trailing_zeros();
-        lanes &= lanes - 1;
-        let get = |value| match site.inputs.iter().find(|slot| slot.value == value) {
-            Some(slot) => {
-                // SAFETY: the scalar lies within its slot, and the area has room for a word past the last one.
-                let bits = unsafe { place(slot, lane).0.cast::<u64>().read_unaligned() };
-                bits.wrapping_add(slot.shape.offset(lane)) & program.ty(value).ones()
-            }
-            None => program.constant(value).unwrap_or(0),
-        };
-        let served =
-            worker.poll(site.statement.location).and_then(|()| worker.serve(&site.statement, first + lane, get));
-        let results = served.unwrap_or_default();
+    let read = |slot: &Slot, lane: u32| {
+        // SAFETY: the scalar lies within its slot, and the area has room for a word past the last one.
+        let bits = unsafe { place(slot, lane).0.cast::<u64>().read_unaligned() };
+        bits.wrapping_add(slot.shape.offset(lane)) & program.ty(slot.value).ones()
+    };
+    let get = |lane: u32, value| match site.inputs.iter().find(|slot| slot.value == value) {
+        Some(slot) => read(slot, lane),
+        None => program.constant(value).unwrap_or(0),
+    };
+    let put = |lane: u32, results: [u64; 4]| {
         for (slot, bits) in site.results.iter().zip(results) {
             let (start, bytes) = place(slot, lane);
             // SAFETY: the scalar lies within its slot.
-            unsafe { start.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), bytes) };
+            unsafe {
+                match bytes {
+                    4 => start.cast::<u32>().write_unaligned(bits as u32),
+                    _ => start.copy_from_nonoverlapping(bits.to_le_bytes().as_ptr(), bytes),
+                }
+            }
         }
+    };
+    worker.group = *group;
+    let (statement, wanted) = (&site.statement, worker.poll(site.statement.location).is_ok());
+    // Mostly it was only inactive lanes that reached out of bounds.
+    if let Some(address) = statement.address().filter(|_| wanted && !matches!(statement.kind, Kind::BufferSize(_))) {
+        let access = worker.memory.site(statement, address);
+        while lanes != 0 {
+            let (lane, get) = (lanes.trailing_zeros(), |value| get(lanes.trailing_zeros(), value));
+            let Ok(place) = worker.memory.locate(&access, first + lane, &get) else { break };
+            put(lane, access.perform(place, &get));
+            lanes &= lanes - 1;
+        }
+    }
+    while lanes != 0 {
+        let lane = lanes.trailing_zeros();
+        lanes &= lanes - 1;
+        let served =
+            worker.poll(statement.location).and_then(|()| worker.serve(statement, first + lane, |it| get(lane, it)));
+        put(lane, served.unwrap_or_default());
     }
 }

@@ -17,7 +17,8 @@ pub use span::View;
 pub(crate) use span::{Scratch, Span};
 pub(crate) use tables::{Entry, Needs, Tables};
 
-use crate::{Bounds, Kernel};
+use crate::Bounds;
+use crate::executable::Executable;
 
 /// The most bytes in one buffer, so that an offset fits the 32-bit lanes of a gather.
 pub const MAX_BUFFER_BYTES: usize = i32::MAX as usize;
@@ -29,14 +30,14 @@ pub fn device_address(index: usize) -> u64 {
 
 /// The memory of one thread in a dispatch.
 pub(crate) struct Memory<'d> {
-    kernel: &'d Kernel,
+    kernel: &'d Executable,
     pub tables: &'d Tables<'d>,
     /// The running workgroup's shared and private memory.
     pub scratch: Scratch,
 }
 
 impl<'d> Memory<'d> {
-    pub fn new(kernel: &'d Kernel, tables: &'d Tables<'d>) -> Self {
+    pub fn new(kernel: &'d Executable, tables: &'d Tables<'d>) -> Self {
         Self { kernel, tables, scratch: Scratch::new(kernel.layout.bytes()) }
     }
 

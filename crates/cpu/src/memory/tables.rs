@@ -6,12 +6,13 @@ use cranelift_entity::EntityRef;
 use lanecraft_ir::{Address, Kind, Program, Space, Variable};
 
 use super::{MAX_BUFFER_BYTES, Span};
-use crate::{Dispatch, DispatchError, Kernel, View};
+use crate::executable::Executable;
+use crate::{Dispatch, DispatchError, View};
 
 /// A variable whose memory comes from outside the thread's scratch.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Needs {
-    variable: Variable,
+    pub variable: Variable,
     /// The size of the widest atomic on it.
     alignment: u32,
 }
@@ -55,7 +56,7 @@ impl<'d> Tables<'d> {
     /// The allocations' place among the entries.
     pub const ALLOCATIONS: usize = 0;
 
-    pub fn new(kernel: &'d Kernel, dispatch: &Dispatch<'d>) -> Result<Self, DispatchError> {
+    pub fn new(kernel: &'d Executable, dispatch: &Dispatch<'d>) -> Result<Self, DispatchError> {
         let variables = &kernel.program.declarations.variables;
         let entries = vec![Entry::default(); kernel.needs.last().map_or(0, |needs| needs.variable.index() + 1) + 1];
         let mut tables = Self { spans: Vec::with_capacity(2 * kernel.needs.len() + 1), entries };

@@ -156,7 +156,12 @@ fn vulkan_1_3(device: &PhysicalDevice, reply: &mut Reply) {
                 max_per_stage_descriptor_update_after_bind_inline_uniform_blocks
                 max_descriptor_set_update_after_bind_inline_uniform_blocks;
         }
-        PhysicalDeviceShaderIntegerDotProductProperties {}
+        PhysicalDeviceShaderIntegerDotProductProperties {
+            vk::TRUE =>
+                integer_dot_product4x8_bit_packed_unsigned_accelerated
+                integer_dot_product4x8_bit_packed_signed_accelerated
+                integer_dot_product4x8_bit_packed_mixed_signedness_accelerated;
+        }
         PhysicalDeviceTexelBufferAlignmentProperties {
             limits::core().min_texel_buffer_offset_alignment =>
                 storage_texel_buffer_offset_alignment_bytes uniform_texel_buffer_offset_alignment_bytes;

@@ -58,8 +58,8 @@ impl Variant {
 }
 
 pub enum Code {
-    Plain(Kernel),
-    Checked(Checker),
+    Plain(Box<Kernel>),
+    Checked(Box<Checker>),
 }
 
 pub struct Pipeline {
@@ -121,11 +121,12 @@ impl Pipeline {
         let program = module.import(Some(entry), constants).map_err(blame)?;
         let code = if device.physical.settings.check {
             let options = CheckOptions { subgroup_sizes: vec![*subgroup_size], partial_subgroups: false };
-            Checker::new(&program, &options).map(Code::Checked)
+            Checker::new(&program, &options).map(Box::new).map(Code::Checked)
         } else {
             let (engine, bounds) = (device.engine, Bounds::Robust);
-            let options = Options { engine, subgroup_size: *subgroup_size, bounds, ..Options::default() };
-            Kernel::new(&program, &options).map(Code::Plain)
+            let options =
+                Options { engine, subgroup_size: *subgroup_size, bounds, name: variant.name(), ..Options::default() };
+            Kernel::new(&program, &options).map(Box::new).map(Code::Plain)
         };
         Ok(Self {
             code: code.map_err(|error| refuse(&error))?,

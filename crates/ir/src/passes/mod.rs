@@ -6,12 +6,16 @@ mod expand;
 mod float_controls;
 mod fuse;
 mod promote;
+mod regroup;
 mod replace;
 mod simplify;
+mod specialize;
 mod structure;
 
 pub use close::close;
 pub use float_controls::{FloatControls, flush_denormal};
+pub use regroup::regroup;
+pub use specialize::{Uniform, narrow, specialize, steering_uniforms};
 
 use crate::{Builtin, Kind, Program, Statement, verify};
 use dead_code::Loads;

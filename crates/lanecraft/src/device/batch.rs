@@ -18,8 +18,6 @@ pub(crate) enum Step {
         from: View,
         to: View,
     },
-    /// Of whole, aligned words.
-    Zero(View),
 }
 
 /// Steps that run in order, each seeing all that the earlier ones wrote. On Vulkan they are one submission.
@@ -37,7 +35,6 @@ impl Batch {
                 Step::Dispatch { pipeline, groups, bindings, push_constants } => pipeline
                     .record(&mut batch, &Dispatch { groups: *groups, bindings, push_constants, timeout: None })?,
                 Step::Copy { from, to } => drop(batch.copy(from.on_vulkan()?, to.on_vulkan()?)?),
-                Step::Zero(view) => drop(batch.fill(view.on_vulkan()?, 0)?),
             }
         }
         Ok(Self::Vulkan(batch))
@@ -61,6 +58,5 @@ fn run_on_host(step: &Step) -> Result<()> {
             pipeline.dispatch(&Dispatch { groups: *groups, bindings, push_constants, timeout: None }).map(drop)
         }
         Step::Copy { from, to } => from.on_host(|source| to.on_host(|target| target.copy_from_slice(source)))?,
-        Step::Zero(view) => view.on_host(|bytes| bytes.fill(0)),
     }
 }

@@ -1,6 +1,6 @@
 //! Random race-free programs must give the same bits on every engine.
 
-use lanecraft_cpu::{Engine, SUBGROUP_SIZES};
+use lanecraft_cpu::{Engine, Options, SUBGROUP_SIZES, Specializing};
 
 use crate::generator::{Case, Dialect, generate};
 use crate::{compile, has_jit, import, in_parallel, options, run_on_cpu, run_on_device, seed_range, vulkan_device};
@@ -36,13 +36,17 @@ fn the_jit_agrees_with_the_interpreter() {
         let (program, size) = (import(&compile(&case.glsl)), random.choice(SUBGROUP_SIZES).unwrap());
         let width =
             random.choice([None, None, Some(1), Some(2), Some(4), Some(8), Some(16), Some(32), Some(64)]).unwrap();
-        let run = |engine| run_on_cpu(&program, &options(engine, size, width), case.groups, &case.buffers);
+        let specializing =
+            random.choice([Specializing::Never, Specializing::Always, Specializing::Everywhere]).unwrap();
+        let run = |engine| {
+            run_on_cpu(&program, &Options { specializing, ..options(engine, size, width) }, case.groups, &case.buffers)
+        };
         let expected = run(Engine::Interpreter).unwrap();
         assert_ne!(expected, case.buffers, "seed {seed} writes nothing");
         assert_same(
             seed,
             &case,
-            &format!("the JIT at subgroup size {size} and gang width {width:?}"),
+            &format!("the JIT at subgroup size {size} and gang width {width:?}, specializing {specializing:?}"),
             &expected,
             run(Engine::Jit),
         );

@@ -42,7 +42,7 @@ fn seed_range() -> std::ops::Range<usize> {
 }
 
 fn options(engine: Engine, subgroup_size: u32, gang_width: Option<u32>) -> Options {
-    Options { engine, subgroup_size, gang_width, bounds: Bounds::Robust, target: None }
+    Options { engine, subgroup_size, gang_width, bounds: Bounds::Robust, ..Options::default() }
 }
 
 const TIMEOUT: Option<Duration> = Some(Duration::from_secs(120));

@@ -177,7 +177,11 @@ fn pack_normalized<'b>(x: &[Term<'b>], ty: Type, signed: bool) -> Result<Terms<'
 
 fn unpack_normalized<'b>(packed: &[Term<'b>], ty: Type, signed: bool) -> Result<Terms<'b>> {
     let unpack = |x: &Term<'b>| {
-        let fraction = x.convert(if signed { Ir::SToF } else { Ir::UToF }, Type::F32) / unit(ty, signed);
+        // With the reciprocal in two parts, this rounds as a division does for every input.
+        let (number, reciprocal) =
+            (x.convert(if signed { Ir::SToF } else { Ir::UToF }, Type::F32), unit(ty, signed).recip());
+        let leading = f64::from(reciprocal as f32);
+        let fraction = number.mul_add(leading, number * (reciprocal - leading));
         if signed { fraction.binary(Ir::FMax, -1.0) } else { fraction }
     };
     Ok(repack(packed, ty)?.iter().map(unpack).collect())

@@ -47,7 +47,18 @@ impl<'a> Importer<'a> {
             let terms = if terms.len() == 1 { conversion::repack(&terms, Type::I8)? } else { terms };
             Ok(terms.iter().map(|term| term.convert(extend[side], ty)).collect())
         };
-        let sum = dot(&vector(0)?, &vector(1)?)?;
+        // Processors multiply pairs of halves, so a word's even bytes and its odd ones each become such a pair.
+        let pairs = |side: usize| match self.operand(instruction, 2 + side).ok()?[..] {
+            [word] if word.ty() == Type::I32 && ty == Type::I32 => Some(match extend[side] {
+                Ir::SResize => [word << 8, word].map(|bytes| bytes.unary(Ir::HighBytes)),
+                _ => [word, word >> 8].map(|bytes| bytes & 0x00ff_00ff),
+            }),
+            _ => None,
+        };
+        let sum = match pairs(0).zip(pairs(1)) {
+            Some((a, b)) => a[0].binary(Ir::HalvesDot, b[0]) + a[1].binary(Ir::HalvesDot, b[1]),
+            None => dot(&vector(0)?, &vector(1)?)?,
+        };
         Ok(vec![match accumulate {
             Some(op) => sum.binary(op, self.scalar(instruction.word(4)?)?),
             None => sum,

@@ -20,10 +20,11 @@ pub(super) use variation::Variation;
 use super::observers::{Barriers, Bounds, Endless, Races, Rounding, Undefined, writers};
 use super::shadow::ShadowMemory;
 use crate::dispatch::{Schedule, with_timeout};
+use crate::executable::Executable;
 use crate::interpreter::{Arrangement, Interpreter, Observer};
 use crate::memory::Tables;
 use crate::worker::Worker;
-use crate::{Finding, FindingKind, Kernel, Progress, Site, pool};
+use crate::{Finding, FindingKind, Progress, Site, pool};
 
 const SIZE_HELP: &str = "use `gl_SubgroupSize`, `gl_NumSubgroups` and whole ballots; if the pipeline fixes its size, give that as `--subgroup-size`";
 const MAPPING_HELP: &str = "Vulkan does not say which invocations form a subgroup: index by `gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID`";
@@ -34,7 +35,7 @@ const SPARSE_HELP: &str = "without full subgroups, a workgroup may have more sub
 const SHARED_BUDGET: usize = 256 << 20;
 
 pub(super) struct Sweep<'p> {
-    pub kernel: &'p Kernel,
+    pub kernel: &'p Executable,
     pub reads: &'p Reads,
     pub tables: &'p Tables<'p>,
     pub initial: Initial,

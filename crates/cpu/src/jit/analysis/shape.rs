@@ -41,7 +41,7 @@ pub(in crate::jit) struct Linear {
 
 impl Linear {
     fn at(&self, lane: u32) -> u64 {
-        self.pattern[lane as usize % self.pattern.len()]
+        self.pattern[lane as usize & (self.pattern.len() - 1)]
     }
 
     fn is_known(&self) -> bool {
@@ -67,7 +67,7 @@ impl Shape {
     /// What a lane holds more than the first of its run, modulo the type's range.
     pub fn offset(&self, lane: u32) -> u64 {
         if let Self::Linear(linear) = self {
-            linear.at(lane).wrapping_sub(linear.at(lane - lane % linear.run))
+            linear.at(lane).wrapping_sub(linear.at(lane & !(linear.run - 1)))
         } else {
             0
         }

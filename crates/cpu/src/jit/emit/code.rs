@@ -143,10 +143,24 @@ impl Display for Block {
     }
 }
 
+/// When the memory that a load reads may change.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Change {
+    Never,
+    ByStores,
+    AtAnyTime,
+}
+
 /// Paths that meet in one block, each with its own values.
 pub(super) struct Join {
     block: Block,
     incoming: Vec<(Block, Vec<Val>)>,
+}
+
+impl Join {
+    pub fn is_empty(&self) -> bool {
+        self.incoming.is_empty()
+    }
 }
 
 pub(super) struct Code {
@@ -170,7 +184,7 @@ impl Code {
         let (entry, body) = (self.entry.into_inner(), self.body.into_inner());
         format!(
             "{declarations}\ndefine i32 @{name}(ptr %context) nounwind \"probe-stack\"=\"inline-asm\" {{\nentry0:\n{entry}{body}}}\n\n\
-             !0 = !{{!\"branch_weights\", i32 10000, i32 1}}\n!1 = !{{!\"branch_weights\", i32 7, i32 1}}\n"
+             !0 = !{{!\"branch_weights\", i32 10000, i32 1}}\n!1 = !{{!\"branch_weights\", i32 7, i32 1}}\n!2 = !{{}}\n"
         )
     }
 

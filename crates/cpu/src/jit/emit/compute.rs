@@ -1,17 +1,24 @@
 //! Writes the rows of the operation table, on scalars and vectors alike, to give exactly what the evaluator gives.
 
-use lanecraft_ir::{Op, Statement, Type};
+use lanecraft_ir::{Op, Statement, Type, Value};
 
 use super::Emitter;
 use super::code::{Code, Ty, Val};
+
+const SHORT_DIVIDEND: u64 = 1 << 21;
 
 impl Emitter<'_> {
     pub(super) fn compute(&mut self, op: Op, statement: &Statement) {
         let (result, operands) = (statement.results[0], &statement.operands);
         let (from, to) = (self.program.ty(operands[0]), self.program.ty(result));
-        self.values[result] = if self.shape(result).is_linear() {
+        self.known_bits[result] = self.compare_known(op, statement);
+        self.values[result] = if let Some(bits) = self.known_bits[result].filter(|_| !self.shape(result).is_linear()) {
+            vec![Val::lanes(Ty::BOOL, (0..self.gang.width).map(|lane| (bits >> lane & 1) as u64))]
+        } else if self.shape(result).is_linear() {
             let scalars = |lane| operands.iter().map(|&operand| self.lane(operand, lane)).collect::<Vec<_>>();
             self.run_starts(result).map(|lane| self.code.operation(op, from, to, &scalars(lane))).collect()
+        } else if self.is_short_division(op, statement) {
+            vec![self.short_division(op, operands[0], operands[1])]
         } else {
             self.shortcuts[result] = self.shortcut(op, statement);
             let stays_scalar = |place, operand| op == Op::Select && place == 0 && self.analysis.is_uniform(operand);
@@ -20,6 +27,30 @@ impl Emitter<'_> {
             };
             vec![self.code.operation(op, from, to, &operands.iter().enumerate().map(vector).collect::<Vec<_>>())]
         };
+    }
+
+    fn is_short_division(&self, op: Op, statement: &Statement) -> bool {
+        let dividend = statement.operands[0];
+        matches!(op, Op::UDiv | Op::URem)
+            && self.program.ty(dividend) == Type::I32
+            && self.program.constant(statement.operands[1]).is_none_or(|divisor| divisor > 0)
+            && self.ranges.get(self.program, dividend).maximum() < SHORT_DIVIDEND
+    }
+
+    /// `(x + ½) / y` lies at least `½ / y` from a whole number, which is more than an `f32`'s error for a short `x`.
+    fn short_division(&self, op: Op, dividend: Value, divisor: Value) -> Val {
+        let (code, float, x) = (self.code, Ty::float(32), self.vector(dividend));
+        let y = if self.analysis.is_uniform(divisor) { self.lane(divisor, 0) } else { self.vector(divisor) };
+        let y = code.intrinsic(
+            "umin",
+            &[&code.harmless_divisor(false, Type::I32, &x, &y), &code.constant(y.ty, SHORT_DIVIDEND)],
+        );
+        let one = code.constant(float.times(y.ty.lanes), 1f32.to_bits().into());
+        let spread = |value: Val| if value.ty.lanes == 1 { code.splat(&value, x.ty.lanes) } else { value };
+        let reciprocal = spread(code.binary("fdiv", &one, &code.convert("sitofp", &y, float)));
+        let middle = code.with("fadd", &code.convert("sitofp", &x, float), 0.5f32.to_bits().into());
+        let quotient = code.convert("fptosi", &code.binary("fmul", &middle, &reciprocal), Ty::I32);
+        if op == Op::UDiv { quotient } else { code.binary("sub", &x, &code.binary("mul", &quotient, &spread(y))) }
     }
 }
 
@@ -40,6 +71,8 @@ impl Code {
             Op::SMulHigh => self.multiply_high("sext", x, y),
             Op::UAddSat => intrinsic("uadd.sat"),
             Op::SAddSat => intrinsic("sadd.sat"),
+            Op::HalvesDot => self.halves_dot(x, y),
+            Op::HighBytes => self.reinterpret(&self.with("ashr", &self.halves(x), 8), x.ty),
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divide(op, from, x, y),
             Op::SAbs => self.intrinsic("abs", &[x, &Val::scalar(Ty::BOOL, 0)]),
             Op::UMin => intrinsic("umin"),
@@ -98,6 +131,18 @@ impl Code {
             // Lowering expands every other row. LLVM refuses this call, which names the one that it missed.
             _ => self.value(result.times(x.ty.lanes), format_args!("call {result} @unexpanded.{op}()")),
         }
+    }
+
+    fn halves(&self, words: &Val) -> Val {
+        self.reinterpret(words, Ty::int(16).times(2 * words.ty.lanes))
+    }
+
+    /// Spelled as LLVM needs it to find `pmaddwd`.
+    fn halves_dot(&self, x: &Val, y: &Val) -> Val {
+        let [x_halves, y_halves] = [x, y].map(|words| self.convert("sext", &self.halves(words), Ty::I32));
+        let products = self.binary("mul", &x_halves, &y_halves);
+        let [low, high] = [0, 1].map(|half| self.shuffle(&products, (0..x.ty.lanes).map(|lane| 2 * lane + half)));
+        self.binary("add", &low, &high)
     }
 
     fn multiply_high(&self, extend: &str, x: &Val, y: &Val) -> Val {

@@ -6,6 +6,8 @@ use super::Emitter;
 use super::code::{Block, Ty, Val};
 use crate::jit::plan::{Home, Step};
 
+const MAX_UNPOLLED_ROUNDS: u64 = 1 << 16;
+
 /// The variables that hold the parts of some values. There are none for one that is saved for each gang.
 type Cells = Vec<(Value, Vec<Val>)>;
 
@@ -23,7 +25,7 @@ type Plans<'s, 'a> = Option<&'s [Vec<Step<'a>>]>;
 
 impl<'a> Emitter<'a> {
     pub(super) fn construct(&mut self, statement: &'a Statement, plans: Plans<'_, 'a>) {
-        let (code, entry, all_on) = (self.code, self.active(), self.all_on);
+        let (code, entry, all_on, possible) = (self.code, self.active(), self.all_on, self.possible);
         let divergent = self.analysis.is_divergent(statement);
         // Whether some lanes may leave for an outer construct, while others go on after this one.
         let escapes = statement.exits(&|label| self.targets.get(&label).is_some_and(|target| target.arrived.is_some()));
@@ -48,7 +50,17 @@ impl<'a> Emitter<'a> {
         }
         statement.label().and_then(|label| self.targets.remove(&label));
         self.all_on = all_on && !escapes;
+        self.possible = statement
+            .regions()
+            .enumerate()
+            .filter(|(_, arm)| matches!(statement.kind, Kind::If(_)) && arm.exit.is_some())
+            .fold(possible, |left, (place, _)| left & self.may_take(statement.operands[0], 1 - place));
         self.read(&destination.results);
+    }
+
+    /// The lanes that may take an arm of an `if`.
+    fn may_take(&self, condition: Value, arm: usize) -> u128 {
+        self.known_bits[condition].map_or(u128::MAX, |bits| if arm == 0 { bits } else { !bits })
     }
 
     /// Goes on with these lanes, or skips ahead if there are none.
@@ -127,7 +139,7 @@ impl<'a> Emitter<'a> {
     fn labelled(&mut self, statement: &'a Statement, plans: Plans<'_, 'a>, destination: &Destination, thins: bool) {
         let (code, steps) = (self.code, plans.map(|plans| &plans[0]));
         match &statement.kind {
-            Kind::Loop(_, parameters, body) => {
+            Kind::Loop(label, parameters, body) => {
                 if destination.arrived.is_some() {
                     self.remark(
                         statement,
@@ -139,11 +151,20 @@ impl<'a> Emitter<'a> {
                 self.all_on &= !thins;
                 code.fall_into(head);
                 self.read(&cells);
-                if self.region(body, steps) {
+                let beside = std::mem::take(&mut self.unpolled);
+                let yields = self.region(body, steps);
+                let own = self.ranges.rounds(*label).map_or(u64::MAX, |rounds| rounds.most);
+                self.unpolled = own.saturating_mul(self.unpolled.max(1));
+                if yields {
                     self.write(&cells, &body.outputs, None);
-                    self.poll(statement.location.line);
+                    // A short loop ends soon by itself, unless it is in a deep nest of them.
+                    if self.unpolled > MAX_UNPOLLED_ROUNDS {
+                        self.poll(statement.location.line);
+                    }
                     code.jump(head);
                 }
+                self.unpolled =
+                    beside.saturating_add(if self.unpolled > MAX_UNPOLLED_ROUNDS { 0 } else { self.unpolled });
             }
             Kind::Block(_, body) if self.region(body, steps) => self.leave(destination, &body.outputs),
             _ => {}
@@ -157,12 +178,12 @@ impl<'a> Emitter<'a> {
         plans: Plans<'_, 'a>,
         destination: &Destination,
     ) {
-        let (code, all_on) = (self.code, self.all_on);
+        let (code, all_on, possible) = (self.code, self.all_on, self.possible);
         let blocks = [code.block("then"), code.block("else")];
         code.branch(&self.lane(statement.operands[0], 0), blocks[0], blocks[1]);
         for (place, arm) in arms.iter().enumerate() {
             code.enter(blocks[place]);
-            self.all_on = all_on;
+            (self.all_on, self.possible) = (all_on, possible);
             if self.region(arm, plans.map(|plans| &plans[place])) {
                 self.leave(destination, &arm.outputs);
             }
@@ -171,7 +192,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn divergent_if(&mut self, statement: &Statement, arms: &'a [Region; 2], destination: &Destination, escapes: bool) {
-        let (code, condition, entry) = (self.code, statement.operands[0], self.active());
+        let (code, condition, entry, possible) = (self.code, statement.operands[0], self.active(), self.possible);
         if arms.iter().any(|arm| !arm.statements.is_empty()) {
             self.remark(statement, "lanes may disagree at this branch, and then both sides run");
         }
@@ -189,7 +210,7 @@ impl<'a> Emitter<'a> {
             }
             code.proceed_if(&code.compare_with("icmp ne", &lanes[place], 0), idle.map_or(after, |_| destination.end));
             code.store(&lanes[place], &self.mask);
-            self.all_on = false;
+            (self.all_on, self.possible) = (false, possible & self.may_take(condition, place));
             self.skips.push(after);
             if self.region(arm, None) {
                 let own =

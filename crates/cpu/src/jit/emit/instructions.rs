@@ -1,6 +1,6 @@
 //! LLVM's instructions, and the few vector idioms made of them.
 
-use super::code::{Code, Element, Ty, Val, list};
+use super::code::{Change, Code, Element, Ty, Val, list};
 
 impl Code {
     pub fn binary(&self, op: &str, left: &Val, right: &Val) -> Val {
@@ -145,12 +145,14 @@ impl Code {
     }
 
     pub fn load(&self, ty: Ty, pointer: &Val) -> Val {
-        self.load_as(ty, pointer, false)
+        self.load_as(ty, pointer, Change::ByStores)
     }
 
     /// No alignment is assumed, since a shader's buffers need have none.
-    pub fn load_as(&self, ty: Ty, pointer: &Val, volatile: bool) -> Val {
-        self.value(ty, format_args!("load {}{ty}, {pointer}, align 1", if volatile { "volatile " } else { "" }))
+    pub fn load_as(&self, ty: Ty, pointer: &Val, change: Change) -> Val {
+        let volatile = if change == Change::AtAnyTime { "volatile " } else { "" };
+        let invariant = if change == Change::Never { ", !invariant.load !2" } else { "" };
+        self.value(ty, format_args!("load {volatile}{ty}, {pointer}, align 1{invariant}"))
     }
 
     pub fn store(&self, value: &Val, pointer: &Val) {

@@ -1,6 +1,6 @@
 //! Sets of lanes as the bits of an integer, which is how branches test them.
 
-use lanecraft_ir::{Op, Statement, Type, Value};
+use lanecraft_ir::{Op, Operands, Statement, Type, Value};
 
 use super::Emitter;
 use super::code::{Ty, Val};
@@ -58,6 +58,18 @@ impl Emitter<'_> {
         } else {
             self.code.to_bits(&self.vector(condition))
         }
+    }
+
+    /// The lanes in which a comparison holds, if each lane compares constants.
+    pub(super) fn compare_known(&self, op: Op, statement: &Statement) -> Option<u128> {
+        let (&[left, right], result) = (&statement.operands[..], self.program.ty(statement.results[0])) else {
+            return None;
+        };
+        (0..self.gang.width).try_fold(0, |all, lane| {
+            let bits =
+                [self.shape(left).known(lane).filter(|_| result == Type::Bool)?, self.shape(right).known(lane)?, 0, 0];
+            Some(all | u128::from(op.evaluate(&Operands { ty: self.program.ty(left), result, bits })) << lane)
+        })
     }
 
     /// Joins the bits of each run of lanes.

@@ -5,6 +5,7 @@
 //! hold garbage, but never poison, since addresses are computed from them before they are masked.
 
 mod access;
+mod bundle;
 mod code;
 mod compute;
 mod control;
@@ -56,6 +57,8 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
         code: &code,
         values: SecondaryMap::new(),
         shortcuts: SecondaryMap::new(),
+        known_bits: SecondaryMap::new(),
+        bundles: Default::default(),
         used,
         scratch: field(&code, Ty::POINTER, offset_of!(Context, scratch)),
         limit: field(&code, Ty::POINTER, offset_of!(Context, limit)),
@@ -64,6 +67,8 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
         gang_index: None,
         mask: code.allocate(Ty::int(gang.width)),
         all_on: true,
+        possible: u128::MAX,
+        unpolled: 0,
         skips: Vec::new(),
         targets: FxHashMap::default(),
         stops: FxHashMap::default(),
@@ -106,6 +111,9 @@ struct Emitter<'a> {
     values: SecondaryMap<Value, Vec<Val>>,
     /// The bits of varying `bool`s that have a quicker way than their vector.
     shortcuts: SecondaryMap<Value, Option<Val>>,
+    /// The bits of `bool`s that depend on the lane alone.
+    known_bits: SecondaryMap<Value, Option<u128>>,
+    bundles: bundle::Bundles<'a>,
     /// The values that anything reads.
     used: EntitySet<Value>,
     scratch: Val,
@@ -119,6 +127,10 @@ struct Emitter<'a> {
     mask: Val,
     /// Whether every lane is known to be active.
     all_on: bool,
+    /// The lanes that may be active. Conditions on the lane alone rule some out.
+    possible: u128,
+    /// The most rounds, without a poll, of the loops so far in the innermost loop.
+    unpolled: u64,
     /// Where to go on when no lane is left, innermost last.
     skips: Vec<Block>,
     targets: FxHashMap<Label, control::Destination>,
@@ -139,8 +151,9 @@ impl<'a> Emitter<'a> {
             self.group = code.binary("add", &first, &code.resize("zext", index, Ty::I64));
             self.group_x = code.binary("add", &first_x, index);
             code.store(&self.group, &context(code, offset_of!(Context, group)));
-            self.poll(None);
             self.steps(steps);
+            // At the start, it would keep LLVM from moving what all workgroups load out of this loop.
+            self.poll(None);
             let next = code.with("add", index, 1);
             let again = code.compare("icmp ult", &next, &length);
             (next, again)
@@ -166,6 +179,7 @@ impl<'a> Emitter<'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) {
+        self.bundles.definitions.extend(statement.results.first().map(|&result| (result, statement)));
         match &statement.kind {
             Kind::Compute { op, .. } => self.compute(*op, statement),
             Kind::Builtin(builtin) => self.values[statement.results[0]] = vec![self.builtin(*builtin)],

@@ -50,6 +50,7 @@ impl<'a> Emitter<'a> {
         }
         code.store(&present, &self.mask);
         (self.gang_index, self.all_on) = (Some(index.clone()), padding == 0);
+        self.bundles = Default::default();
         for &input in &phase.inputs {
             self.shortcuts[input] = None;
             match self.homes.of[input] {
@@ -65,7 +66,7 @@ impl<'a> Emitter<'a> {
             statement.results.iter().for_each(|&result| self.save(result, result, index));
         }
         phase.moves.iter().for_each(|&(target, source)| self.save(target, source, index));
-        (self.gang_index, self.all_on) = (None, true);
+        (self.gang_index, self.all_on, self.possible) = (None, true, u128::MAX);
     }
 
     fn save(&self, target: Value, source: Value, gang: &Val) {

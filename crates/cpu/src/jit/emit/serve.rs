@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use lanecraft_ir::{Program, Statement, Value};
 
-use super::code::{Code, Ty, Val};
+use super::code::{Change, Code, Ty, Val};
 use super::{Emitter, context};
 use crate::jit::analysis::Gang;
 use crate::jit::runtime::{Context, MASK_BYTES, Site, Slot};
@@ -65,7 +65,7 @@ impl Emitter<'_> {
             }
         }
         // Read here, and not hoisted, so that a cold path holds no register.
-        let serve = code.load_as(Ty::POINTER, &context(code, offset_of!(Context, serve)), true).name;
+        let serve = code.load_as(Ty::POINTER, &context(code, offset_of!(Context, serve)), Change::AtAnyTime).name;
         let (number, first) = (self.exchange.sites.len(), self.first_lane());
         code.line(format_args!("call void {serve}(ptr %context, i32 {number}, {first}, {area}) cold nounwind"));
         let mut parts = Vec::new();

@@ -139,6 +139,12 @@ impl Emitter<'_> {
         }
     }
 
+    /// The lane that a shuffle reads for `lane`, if that is a constant.
+    pub(super) fn shuffled_lane(&self, index: Value, lane: u32) -> Option<u32> {
+        let size = self.gang.subgroup;
+        Some(lane - lane % size + self.shape(index).known(lane)? as u32 % size)
+    }
+
     fn shuffle(&mut self, statement: &Statement) -> Val {
         let (code, size, width) = (self.code, self.gang.subgroup, self.gang.width);
         let (vector, index) = (self.vector(statement.operands[0]), statement.operands[1]);
@@ -146,10 +152,7 @@ impl Emitter<'_> {
         if size == 1 {
             return vector;
         } else if shape.known(0).is_some() {
-            return code.shuffle(
-                &vector,
-                (0..width).filter_map(|lane| Some(lane - lane % size + shape.known(lane)? as u32 % size)),
-            );
+            return code.shuffle(&vector, (0..width).filter_map(|lane| self.shuffled_lane(index, lane)));
         } else if self.analysis.is_uniform(index) && size == width {
             return code.extract(&vector, &code.with("and", &self.lane(index, 0), (size - 1).into()));
         }

@@ -175,10 +175,11 @@ impl Simplifier<'_> {
         statement.inputs_mut().for_each(|value| *value = self.copy(*value));
         let types = self.types(&old.results);
         match &statement.kind {
-            Kind::Builtin(Builtin::LocalIndex) if self.old.declarations.invocations() == 1 => {
-                return [self.builder.int(0).value][..].into();
+            Kind::Builtin(builtin) => {
+                let value = self.share(Key::Builtin(*builtin), true, statement.kind, &[], &types)[0];
+                return [self.interval(value).constant().map_or(value, |bits| self.builder.int(bits as u32).value)][..]
+                    .into();
             }
-            Kind::Builtin(builtin) => return self.share(Key::Builtin(*builtin), true, statement.kind, &[], &types),
             Kind::BufferSize(address) => {
                 return self.share(
                     Key::Size(address.base),

@@ -1,9 +1,10 @@
 //! Unrolls loops whose trip count is a small constant.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{End, Simplifier};
-use crate::{Kind, Operands, Region, Space, Statement, Value, Values};
+use crate::{Interval, Kind, Op, Operands, Region, Space, Statement, Value, Values};
 
 /// Which loops a round of simplification unrolls.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -17,8 +18,12 @@ pub(in crate::passes) enum Unrolling {
 
 /// The most that an unrolled loop may weigh.
 const BUDGET: usize = 400;
+/// A loop whose count came with the dispatch was written to be a loop.
+const SPECIALIZED_BUDGET: usize = 120;
 const ARRAY_BUDGET: usize = 3000;
 const MAX_ROUNDS: usize = 65;
+/// Each round that only some lanes make keeps its test.
+const MAX_UNEVEN_ROUNDS: usize = 5;
 /// An access brings its bounds check and its slow path along.
 const ACCESS_WEIGHT: usize = 6;
 const LIBRARY_WEIGHT: usize = 12;
@@ -39,6 +44,7 @@ impl Simplifier<'_> {
             Unrolling::Never => return None,
             Unrolling::Innermost if nests => return None,
             _ if self.counter_indexes_private_array(statement, body, initial) => ARRAY_BUDGET,
+            Unrolling::Innermost if self.old.declarations.known.workgroups.is_some() => SPECIALIZED_BUDGET,
             Unrolling::Innermost => BUDGET,
             Unrolling::ForArrays => return None,
         };
@@ -76,42 +82,55 @@ impl Simplifier<'_> {
         weight
     }
 
-    /// Runs the loop on what is constant, until it takes an exit for certain.
+    /// Runs the loop on intervals, until it takes an exit for certain.
     fn count_rounds(&self, statement: &Statement, body: &Region, initial: &[Value], limit: usize) -> Option<usize> {
-        let mut next: Vec<_> = initial.iter().map(|&value| self.builder.bits(value)).collect();
+        let mut next: Vec<_> = initial.iter().map(|&value| self.interval(value)).collect();
         for round in 1..=limit {
-            let mut known: FxHashMap<Value, Option<u64>> = statement.parameters().iter().copied().zip(next).collect();
+            let mut known: FxHashMap<Value, Interval> = statement.parameters().iter().copied().zip(next).collect();
             for inner in &body.statements {
-                let bits = match &inner.kind {
-                    Kind::Compute { op, .. } if !op.is_approximate() => {
-                        self.known_operands(&known, inner).map(|operands| op.evaluate(&operands))
-                    }
+                known.extend(inner.results.iter().map(|&result| (result, Interval::full(self.old.ty(result)))));
+                match &inner.kind {
+                    Kind::Compute { op, .. } => _ = known.insert(inner.results[0], self.outcome(*op, inner, &known)),
                     Kind::If(arms) => {
-                        let taken = self.known(&known, inner.operands[0]).map(|truth| &arms[usize::from(truth == 0)]);
-                        if taken.is_some_and(|arm| arm.exit.is_some()) {
+                        let truth = self.known(&known, inner.operands[0]).constant();
+                        if round > MAX_UNEVEN_ROUNDS && !self.is_counted(inner, body, &known) {
+                            return None;
+                        } else if truth.is_some_and(|truth| arms[usize::from(truth == 0)].exit.is_some()) {
                             return Some(round);
                         }
-                        None
                     }
-                    _ => None,
-                };
-                known.extend(inner.results.iter().map(|&result| (result, bits)));
+                    _ => {}
+                }
             }
             next = body.outputs.iter().map(|&value| self.known(&known, value)).collect();
         }
         None
     }
 
-    fn known(&self, known: &FxHashMap<Value, Option<u64>>, value: Value) -> Option<u64> {
-        known.get(&value).copied().unwrap_or_else(|| self.builder.bits(self.copy(value)))
+    /// Whether an `if`, if it is the loop's test, compares constants.
+    fn is_counted(&self, test: &Statement, body: &Region, known: &FxHashMap<Value, Interval>) -> bool {
+        let first = body.statements.iter().find(|inner| !inner.is_pure());
+        let condition = body.statements.iter().find(|inner| inner.results.contains(&test.operands[0]));
+        let constant = |&operand: &Value| self.known(known, operand).constant().is_some();
+        !first.is_some_and(|first| std::ptr::eq(first, test) && test.exits(&|_| true))
+            || condition.is_none_or(|it| it.operands.iter().all(constant))
     }
 
-    fn known_operands(&self, known: &FxHashMap<Value, Option<u64>>, statement: &Statement) -> Option<Operands> {
+    fn known(&self, known: &FxHashMap<Value, Interval>, value: Value) -> Interval {
+        known.get(&value).copied().unwrap_or_else(|| self.interval(self.copy(value)))
+    }
+
+    fn outcome(&self, op: Op, statement: &Statement, known: &FxHashMap<Value, Interval>) -> Interval {
+        let operands: SmallVec<[_; 4]> = statement.operands.iter().map(|&operand| self.known(known, operand)).collect();
+        let (ty, result) = (self.old.ty(statement.operands[0]), self.old.ty(statement.results[0]));
         let mut bits = [0; 4];
-        for (place, &operand) in statement.operands.iter().enumerate() {
-            bits[place] = self.known(known, operand)?;
+        let constant =
+            operands.iter().zip(&mut bits).all(|(operand, bits)| operand.constant().map(|it| *bits = it).is_some());
+        if constant && !op.is_approximate() {
+            Interval::exactly(result, op.evaluate(&Operands { ty, result, bits }))
+        } else {
+            Interval::of_result(op, result, &operands)
         }
-        Some(Operands { ty: self.old.ty(statement.operands[0]), result: self.old.ty(statement.results[0]), bits })
     }
 
     /// Copies the body until it exits, which it does within `rounds`.
@@ -123,7 +142,8 @@ impl Simplifier<'_> {
                 end = self.inline(body);
             }
         }
-        debug_assert!(end.0.is_some(), "folding must find the exit that counting found");
-        end
+        // Folding may know less than counting did, but no lane gets this far.
+        let unreached = || self.types(&statement.results).into_iter().map(|ty| self.builder.undefined(ty)).collect();
+        if end.0.is_some() { end } else { (None, unreached()) }
     }
 }

@@ -3,7 +3,10 @@
 use super::{Generator, Scope};
 
 /// `A`, `B` and `C` stand for operands, `?` for a condition and `K` for a small constant above zero.
-const ARITHMETIC: [&str; 30] = [
+const ARITHMETIC: [&str; 33] = [
+    "((A & 65535u) / (B | 1u))",
+    "((A % K + few) % K)",
+    "uint(max(int(A & 63u) - int(K), -int(few)))",
     "(A + B)",
     "(A + B)",
     "(A - B)",

@@ -80,9 +80,16 @@ impl Generator {
 pub fn generate(seed: u64, dialect: Dialect) -> Case {
     let mut generator = Generator { random: Rng::with_seed(seed ^ 0x5eed), dialect, budget: 0, names: 0 };
     let [x, y, z] = generator.pick(&WORKGROUPS);
-    let groups = generator.pick(&[[1, 1, 1], [3, 1, 1], [2, 2, 1]]);
+    // Without barriers, shared memory and subgroups, the JIT may deal the invocations into other workgroups.
+    let alone = seed % 4 == 1;
+    let grids: &[_] = if x * y * z > 64 {
+        &[[1, 1, 1], [3, 1, 1], [2, 2, 1]]
+    } else {
+        &[[1, 1, 1], [3, 1, 1], [4, 3, 1], [13, 3, 1], [2, 2, 3]]
+    };
+    let groups = generator.pick(grids);
     let (size, total) = (x * y * z, x * y * z * groups.iter().product::<u32>());
-    let subgroups = generator.random.u8(..4) > 0;
+    let subgroups = !alone && generator.random.u8(..4) > 0;
     let mut section = |budget, scope: Scope| {
         generator.budget = budget;
         generator.statements(&Scope { subgroups, ..scope }, 6)
@@ -91,7 +98,7 @@ pub fn generate(seed: u64, dialect: Dialect) -> Case {
     let main = section(
         14,
         Scope {
-            together: true,
+            together: !alone,
             may_return: dialect == Dialect::Host && seed.is_multiple_of(3),
             functions: 2,
             ..Scope::default()
@@ -99,11 +106,12 @@ pub fn generate(seed: u64, dialect: Dialect) -> Case {
     );
     let last = section(4, Scope { may_return: true, functions: 2, ..Scope::default() });
     let glsl = format!(
-        "#version 450\n#define SIZE {size}u\n#define TOTAL {total}u\n#define CELLS {CELLS}u\n#define WORDS {DATA_WORDS}u\n{}\
+        "#version 450\n#define ALONE {}\n#define SIZE {size}u\n#define TOTAL {total}u\n#define CELLS {CELLS}u\n#define WORDS {DATA_WORDS}u\n{}\
          layout(local_size_x = {x}, local_size_y = {y}, local_size_z = {z}) in;\n\
          void f0() {{\n{}}}\nvoid f1() {{\n{}}}\n\
-         void body() {{\n{main}barrier();\nv0 += tally[lid % 8u];\n{last}}}\n\
+         void body() {{\n{main}#if !ALONE\nbarrier();\nv0 += tally[lid % 8u];\n#endif\n{last}}}\n\
          void main() [[maximally_reconverges]] {{\nstart();\n{}\n}}\n",
+        u8::from(alone),
         include_str!("prelude.glsl"),
         functions[0],
         functions[1],

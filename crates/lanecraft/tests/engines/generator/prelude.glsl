@@ -19,7 +19,7 @@ shared uint tally[8];
 const uint table[7] = uint[](3u, 1u, 4u, 1u, 5u, 9u, 2u);
 
 #define lid gl_LocalInvocationIndex
-#define group (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
+#define group ((gl_WorkGroupID.z * gl_NumWorkGroups.y + gl_WorkGroupID.y) * gl_NumWorkGroups.x + gl_WorkGroupID.x)
 #define gid (group * SIZE + lid)
 // The workgroup always agrees on w0 and w1.
 uint v0, v1, v2, v3, w0, w1, own[6];
@@ -27,9 +27,11 @@ uint v0, v1, v2, v3, w0, w1, own[6];
 void start() {
     v0 = words[gid]; v1 = lid; v2 = noise; v3 = gid * 3u; w0 = group; w1 = few;
     for (uint i = 0u; i < 6u; i++) own[i] = lid + i;
+#if !ALONE
     board[lid] = gid;
     for (uint i = lid; i < 8u; i += SIZE) tally[i] = 0u;
     barrier();
+#endif
 }
 
 void finish() {
@@ -42,6 +44,12 @@ uint peek(uint value, uint lane) {
     lane &= gl_SubgroupSize - 1u;
     uint theirs = subgroupShuffle(value, lane);
     return subgroupBallotBitExtract(subgroupBallot(true), lane) ? theirs : value;
+}
+
+// A long loop over adjacent elements.
+uint stream(uint seed) {
+    for (uint i = lid; i < 32u * SIZE; i += SIZE) seed = seed * 3u + words[i];
+    return seed;
 }
 
 uint bits(float x) { return isnan(x) ? 1u : floatBitsToUint(x); }

@@ -4,7 +4,12 @@ use super::{Generator, Scope};
 
 const MAX_DEPTH: u32 = 4;
 
-const EFFECTS: [&str; 14] = [
+const EFFECTS: [&str; 19] = [
+    "vectors[gid] = (quads[gid % 2048u] + uvec4(K, few, 3u, many)) * A;",
+    "vectors[gid] = min(quads[lid + K], quads[lid] ^ uvec4(v0, v1, v0, K));",
+    "pixels[gid] = u8vec4(quads[lid] >> (K & 15u));",
+    "v1 = stream(A);",
+    "v3 += words[clamp(int(gl_GlobalInvocationID.x) - 1, 0, int(many)) + (gl_GlobalInvocationID.y + few) % K];",
     "v0 = A;",
     "v1 += A;",
     "v2 = A;",
@@ -68,21 +73,22 @@ impl Generator {
         self.names += 1;
         let (name, agreed) = (format!("i{}", self.names), self.agrees(&scope));
         let ranges: &[_] = if agreed {
-            &[("0u", "K % 5u", "1u"), ("0u", "A % 4u", "1u"), ("one", "few", "1u")]
+            &[("0u", "K % 5u", "1u"), ("0u", "A % 4u", "1u"), ("one", "few", "1u"), ("group % 2u", "few * 2u", "2u")]
         } else {
             &[
                 ("0u", "A % 4u", "1u"),
                 ("lid", "min(many, 3u * SIZE)", "SIZE"),
+                ("lid", "(K % 8u) * SIZE", "SIZE"),
+                ("lid % 3u", "few + 4u", "3u"),
                 ("lid * few", "lid * few + A % 3u", "1u"),
             ]
         };
         let (first, end, step) = self.pick(ranges);
-        let header = self.fill(
-            &format!("for (uint {name} = {first}, {name}end = {end}; {name} < {name}end; {name} += {step})"),
-            &scope,
-            agreed,
-            1,
-        );
+        let up = format!("for (uint {name} = {first}, {name}end = {end}; {name} < {name}end; {name} += {step})");
+        let down =
+            format!("for (uint {name} = {end}, {name}end = {first}; int({name}) >= int({name}end); {name} -= {step})");
+        let template = if self.random.u8(..4) == 0 && !first.contains('*') { down } else { up };
+        let header = self.fill(&template, &scope, agreed, 1);
         scope.together &= agreed && self.random.u8(..4) > 0;
         scope.may_break = !scope.together;
         scope.counters.push((name, agreed));

@@ -4,7 +4,7 @@ use cranelift_entity::EntitySet;
 use lanecraft_ir::{Address, Kind, Op, Program, Space, Statement, Value, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Kernel;
+use crate::executable::Executable;
 use crate::memory::{Span, Tables};
 
 pub(super) struct Slice {
@@ -19,7 +19,7 @@ pub(super) struct Slice {
 pub(super) struct Separate(EntitySet<Variable>);
 
 impl Separate {
-    pub fn of(kernel: &Kernel, tables: &Tables<'_>) -> Self {
+    pub fn of(kernel: &Executable, tables: &Tables<'_>) -> Self {
         let is_alone = |span: &Span<'_>| {
             let own = span.range();
             tables.spans.iter().filter(|other| other.range().start < own.end && own.start < other.range().end).count()

@@ -7,7 +7,7 @@ use lanecraft_ir::Kind;
 use super::Access;
 use super::reach::{Lanes, Reach};
 use crate::jit::emit::Emitter;
-use crate::jit::emit::code::{Block, Join, Ty, Val};
+use crate::jit::emit::code::{Block, Change, Join, Ty, Val};
 
 /// Lanes further apart than this cannot all be in bounds.
 const MAX_EXTENT: u64 = 1 << 31;
@@ -18,6 +18,14 @@ struct Run {
     offset: Val,
     /// Each lane's bytes from there.
     distances: Vec<u64>,
+    /// Whether all of it is in bounds.
+    inside: Val,
+}
+
+impl Run {
+    fn is_dense(&self, access: &Access<'_>) -> bool {
+        (0..).zip(&self.distances).all(|(lane, &distance)| distance == lane * access.bytes())
+    }
 }
 
 impl Emitter<'_> {
@@ -26,14 +34,26 @@ impl Emitter<'_> {
         let code = self.code;
         let bases = |lanes: &Lanes| if let Lanes::Linear { bases, .. } = lanes { bases.len() } else { 1 };
         let length = self.gang.width as usize / reach.terms.iter().map(|term| bases(&term.lanes)).max().unwrap_or(1);
-        let mut inside = Val::scalar(Ty::BOOL, 1);
         let starts = (0..self.gang.width as usize).step_by(length);
-        let Some(runs) =
-            starts.map(|first| self.run(access, reach, first..first + length, &mut inside)).collect::<Option<Vec<_>>>()
+        let Some(mut runs) =
+            starts.map(|first| self.run(access, reach, first..first + length)).collect::<Option<Vec<_>>>()
         else {
             return code.jump(otherwise);
         };
+        self.excuse_idle_runs(access, &mut runs);
+        let inside = runs.iter().fold(Val::scalar(Ty::BOOL, 1), |all, run| code.binary("and", &all, &run.inside));
         code.expect(&inside, otherwise);
+        // Without a slow way, what is loaded here is at hand wherever the results are.
+        if let Some(starts) =
+            self.whole_vectors(access, reach, &runs).filter(|_| inside.constant == Some(1) && done.is_empty())
+            && matches!(access.statement.kind, Kind::Load(..))
+            && access.statement.inputs().all(|it| self.shape(it).is_linear())
+        {
+            let (results, length) = (&access.statement.results, length as u32);
+            let ty = self.ty(results[0]).times(results.len() as u32 * length);
+            let pieces: Vec<_> = starts.iter().map(|start| code.load_as(ty, start, access.change)).collect();
+            self.bundles.loaded.insert(results.clone(), code.concatenate(&pieces));
+        }
         let results = match access.statement.kind {
             Kind::Atomic(op, ..) => self.atomic_on_one(op, access, &code.advance(&reach.start, &runs[0].offset)),
             _ if access.private => {
@@ -45,18 +65,55 @@ impl Emitter<'_> {
         code.arrive(done, results);
     }
 
-    /// Adds the run's checks to `inside`. There is none if its lanes can never all be in bounds.
-    fn run(&self, access: &Access<'_>, reach: &Reach, lanes: std::ops::Range<usize>, inside: &mut Val) -> Option<Run> {
-        let code = self.code;
-        let mut run = Run { offset: Val::scalar(Ty::I64, reach.offset), distances: vec![0; lanes.len()] };
+    /// A run with no active lane may be out of bounds, and then uses the memory's start, where one that is inside fits too.
+    fn excuse_idle_runs(&self, access: &Access<'_>, runs: &mut [Run]) {
+        let (code, length) = (self.code, runs[0].distances.len() as u32);
+        let flat = access
+            .statement
+            .results
+            .iter()
+            .any(|&result| self.shape(result).is_linear() && self.shape(result).run() > length);
+        if self.all_on || flat || runs.len() == 1 || runs.iter().any(|run| run.distances != runs[0].distances) {
+            return;
+        }
+        for (place, run) in (0..).zip(runs).filter(|(_, run)| run.inside.constant != Some(1)) {
+            let lanes =
+                code.resize("zext", &code.with("lshr", &self.active(), (place * length).into()), Ty::int(length));
+            run.offset = code.select(&run.inside, &run.offset, &Val::zero(Ty::I64));
+            run.inside = code.binary("or", &run.inside, &code.compare_with("icmp eq", &lanes, 0));
+        }
+    }
+
+    /// Where each run starts, if the access moves short vectors that lie side by side.
+    fn whole_vectors(&self, access: &Access<'_>, reach: &Reach, runs: &[Run]) -> Option<Vec<Val>> {
+        let several = access.statement.accessed().len() > 1 && runs[0].distances.len() > 1;
+        let fit = several
+            && !access.private
+            && access.change != Change::AtAnyTime
+            && runs.iter().all(|run| run.is_dense(access));
+        fit.then(|| runs.iter().map(|run| self.code.advance(&reach.start, &run.offset)).collect())
+    }
+
+    /// There is none if its lanes can never all be in bounds.
+    fn run(&self, access: &Access<'_>, reach: &Reach, lanes: std::ops::Range<usize>) -> Option<Run> {
+        let (code, offset) = (self.code, Val::scalar(Ty::I64, reach.offset));
+        let mut run = Run { offset, distances: vec![0; lanes.len()], inside: Val::scalar(Ty::BOOL, 1) };
+        // A lane that is never active here goes where the last possible one before it does, or else the first.
+        let possible = |lane: &usize| self.possible >> lane & 1 != 0;
+        let stand_in =
+            |lane: usize| (lanes.start..=lane).rfind(possible).or(lanes.clone().find(possible)).unwrap_or(lane);
+        let flat = access.statement.results.iter().any(|&result| self.shape(result).is_linear());
+        let loads = matches!(access.statement.kind, Kind::Load(..));
+        let stand_ins: Vec<_> = lanes.clone().map(|lane| if flat || !loads { lane } else { stand_in(lane) }).collect();
         for term in &reach.terms {
             let Lanes::Linear { bases, offsets } = &term.lanes else { return None };
-            let (base, offsets) = (&bases[lanes.start * bases.len() / offsets.len()], &offsets[lanes.clone()]);
+            let base = &bases[lanes.start * bases.len() / offsets.len()];
+            let offsets: Vec<_> = stand_ins.iter().map(|&lane| offsets[lane]).collect();
             let (least, most) = (*offsets.iter().min()?, *offsets.iter().max()?);
             let lowest = code.with("add", base, least as u64);
-            if let (Some(bound), false) = (term.bound, term.proven) {
+            if let Some(bound) = term.doubtful_bound() {
                 let room = u64::from(bound).checked_sub(most.abs_diff(least)).filter(|&room| room > 0)?;
-                *inside = code.binary("and", inside, &code.compare_with("icmp ult", &lowest, room));
+                run.inside = code.binary("and", &run.inside, &code.compare_with("icmp ult", &lowest, room));
             }
             // Read as unsigned, a negative index lies beyond any memory.
             run.offset =
@@ -69,7 +126,7 @@ impl Emitter<'_> {
         }
         if !reach.is_enclosed(access.bytes()) {
             let room = self.room(reach, run.distances.iter().max()? + access.bytes());
-            *inside = code.binary("and", inside, &code.compare("icmp ult", &run.offset, &room));
+            run.inside = code.binary("and", &run.inside, &code.compare("icmp ult", &run.offset, &room));
         }
         Some(run)
     }
@@ -142,7 +199,7 @@ impl Emitter<'_> {
                 distances.chunks(distances.len() / 2).map(|half| self.load_lanes(access, start, half)).collect(),
             );
         }
-        let load = |ty, bytes| code.load_as(ty, &code.advance_by(start, bytes), access.volatile);
+        let load = |ty, bytes| code.load_as(ty, &code.advance_by(start, bytes), access.change);
         if span == u64::from(access.count) {
             return (0..span)
                 .map(|component| code.splat(&load(access.ty, least + component * size), distances.len() as u32))
@@ -173,14 +230,26 @@ impl Emitter<'_> {
         };
         let partial = code.block("partial");
         code.hope(&self.is_full(), partial);
-        (0..).zip(runs).for_each(|(place, run)| self.store_lanes(access, &start(run), &run.distances, &own(place)));
+        match self
+            .whole_vectors(access, reach, runs)
+            .and_then(|starts| Some((starts, self.bundle(&access.statement.operands)?)))
+        {
+            Some((starts, bundle)) => {
+                let each = bundle.ty.lanes / runs.len() as u32;
+                (0..).zip(&starts).for_each(|(place, start)| {
+                    code.store(&code.shuffle(&bundle, place * each..(place + 1) * each), start)
+                });
+            }
+            None => (0..)
+                .zip(runs)
+                .for_each(|(place, run)| self.store_lanes(access, &start(run), &run.distances, &own(place))),
+        }
         code.arrive(done, Vec::new());
         if !code.enter_if_targeted(partial) {
             return;
         }
-        let adjacent = |run: &Run| (0..).zip(&run.distances).all(|(lane, &distance)| distance == lane * access.bytes());
         if access.count == 1
-            && runs.iter().all(adjacent)
+            && runs.iter().all(|run| run.is_dense(access))
             && (access.owned || self.target.has_masked_store(access.ty.bytes()))
         {
             for (place, run) in (0..).zip(runs) {

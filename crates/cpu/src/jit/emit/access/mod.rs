@@ -12,13 +12,16 @@ mod linear;
 mod reach;
 mod scattered;
 
-use lanecraft_ir::{Address, Kind, Space, Statement};
+use lanecraft_ir::{Address, Base, Kind, Space, Statement};
 pub(super) use reach::Spans;
 use reach::{Lanes, Reach};
 
 use super::Emitter;
-use super::code::{Block, Join, Ty, Val};
+use super::code::{Block, Change, Join, Ty, Val};
 use crate::jit::analysis::Origin;
+
+/// The Rust side takes about this many times as long as a fast way.
+const STRAY_SHARE: i128 = 100;
 
 /// One access, as the fast ways see it.
 struct Access<'s> {
@@ -30,7 +33,7 @@ struct Access<'s> {
     private: bool,
     /// Whether no other thread can see the memory.
     owned: bool,
-    volatile: bool,
+    change: Change,
 }
 
 impl Access<'_> {
@@ -74,7 +77,11 @@ impl Emitter<'_> {
             count: if packs { 1 } else { count },
             private,
             owned: private || matches!(space, Some(Space::Shared { .. })),
-            volatile: matches!(statement.kind, Kind::Load(_, ordering) if ordering.is_shared_live()),
+            change: match (&statement.kind, address.base) {
+                (Kind::Load(_, ordering), _) if ordering.is_shared_live() => Change::AtAnyTime,
+                (_, Base::Variable(variable)) if self.program.declarations.known.unwritten[variable] => Change::Never,
+                _ => Change::ByStores,
+            },
         }
     }
 
@@ -89,7 +96,8 @@ impl Emitter<'_> {
         } else if uniform || (origin.is_none() && !access.private && !is_atomic) {
             // Lanes that a guard has switched off often reach outside a shared array, so that must not be slow.
             let flat = statement.results.iter().any(|&result| self.shape(result).is_linear());
-            let retry = (access.owned && !self.all_on && !uniform && !flat).then(|| code.block("partial"));
+            let retry = ((access.owned || self.often_strays(address, &reach)) && !self.all_on && !uniform && !flat)
+                .then(|| code.block("partial"));
             self.linear(&access, &reach, retry.unwrap_or(slow), done);
             if !retry.is_some_and(|retry| code.enter_if_targeted(retry)) {
                 return;
@@ -107,6 +115,17 @@ impl Emitter<'_> {
             );
         }
         self.scattered(&access, &reach, slow, done);
+    }
+
+    /// Whether a fair share of the places that the lanes name, active or not, is known to lie outside the memory.
+    fn often_strays(&self, address: &Address, reach: &Reach) -> bool {
+        let (mut low, mut high) = (i128::from(address.offset), i128::from(address.offset));
+        for index in &address.indices {
+            let (least, most) = self.ranges.get(self.program, index.value).ends(true);
+            (low, high) = (low + least * i128::from(index.stride), high + most * i128::from(index.stride));
+        }
+        let outside = |size: u64| (-low).max(0) + (high - i128::from(size)).max(0);
+        high - low < 1 << 31 && reach.size.constant.is_some_and(|size| outside(size) * STRAY_SHARE > high - low)
     }
 
     /// Tries the patterns that varying indices often have, and returns whether adjacency is among them.
@@ -129,7 +148,7 @@ impl Emitter<'_> {
                         ))),
                         next,
                     );
-                    (term.lanes, term.proven) = (lanes, false);
+                    (term.lanes, term.maximum) = (lanes, u32::MAX.into());
                 }
             }
             self.linear(access, &guessed, next, done);

@@ -25,8 +25,8 @@ pub(super) struct Term {
     pub lanes: Lanes,
     pub stride: u64,
     pub bound: Option<u32>,
-    /// Whether every lane, active or not, is known to be below the bound.
-    pub proven: bool,
+    /// The most that the index is in any lane, active or not, read as unsigned.
+    pub maximum: u64,
     /// By how much the index is likely to grow from lane to lane, if it does.
     pub step: u64,
 }
@@ -89,7 +89,7 @@ impl Emitter<'_> {
                         lanes: Lanes::Vector(low, shape.origin()),
                         stride: 1,
                         bound: None,
-                        proven: false,
+                        maximum: u32::MAX.into(),
                         step: 0,
                     });
                 }
@@ -119,8 +119,8 @@ impl Emitter<'_> {
         } else {
             Lanes::Vector(self.vector(value), shape.origin())
         };
-        let proven = index.bound.is_some_and(|bound| self.ranges.maximum(self.program, value) < bound.into());
-        Term { lanes, stride: index.stride.into(), bound: index.bound, proven, step: 1 }
+        let maximum = self.ranges.get(self.program, value).maximum();
+        Term { lanes, stride: index.stride.into(), bound: index.bound, maximum, step: 1 }
     }
 
     pub(super) fn lanes_vector(&self, lanes: &Lanes) -> Val {
@@ -160,7 +160,11 @@ impl Emitter<'_> {
             }
             (Space::Private | Space::Shared { .. }, _) => (own(), size),
             (Space::Constant(_), _) => (self.spans(Tables::entry(variable)).first.0, size),
-            _ => self.spans(Tables::entry(variable)).first,
+            _ => {
+                let (start, size) = self.spans(Tables::entry(variable)).first;
+                let known = self.program.declarations.known.sizes[variable];
+                (start, known.map_or(size, |size| Val::scalar(Ty::I64, size.into())))
+            }
         }
     }
 
@@ -214,10 +218,22 @@ impl Emitter<'_> {
     }
 }
 
+impl Term {
+    /// The bound that has to be checked.
+    pub fn doubtful_bound(&self) -> Option<u32> {
+        self.bound.filter(|&bound| self.maximum >= bound.into())
+    }
+
+    /// The most that the index is, once that has been checked.
+    pub fn last(&self) -> u64 {
+        self.doubtful_bound().map_or(self.maximum, |bound| u64::from(bound) - 1)
+    }
+}
+
 impl Reach {
     /// Whether indices within their bounds keep `bytes` within the memory, so that its size needs no check.
     pub fn is_enclosed(&self, bytes: u64) -> bool {
-        let last = |end: u64, term: &Term| end.checked_add(u64::from(term.bound? - 1) * term.stride);
+        let last = |end: u64, term: &Term| end.checked_add(term.last() * term.stride);
         self.terms
             .iter()
             .try_fold(self.offset + bytes, last)

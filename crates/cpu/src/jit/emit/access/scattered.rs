@@ -5,7 +5,7 @@ use lanecraft_ir::Kind;
 use super::Access;
 use super::reach::Reach;
 use crate::jit::emit::Emitter;
-use crate::jit::emit::code::{Block, Join, Ty, Val};
+use crate::jit::emit::code::{Block, Change, Join, Ty, Val};
 
 /// No memory is this large, and two offsets below it add up without wrapping.
 const FAR: u64 = 1 << 31;
@@ -14,7 +14,7 @@ impl Emitter<'_> {
     pub(super) fn scattered(&mut self, access: &Access<'_>, reach: &Reach, slow: Block, done: &mut Join) {
         let (code, width, size) = (self.code, self.gang.width, u64::from(access.ty.bytes()));
         let mut offsets = self.checked_offsets(access, reach, slow);
-        let mut step = size;
+        let (mut step, volatile) = (size, access.change == Change::AtAnyTime);
         if access.private {
             let own = Val::lanes(Ty::I32, (0..width).map(|lane| u64::from(lane) * size));
             (offsets, step) =
@@ -23,18 +23,13 @@ impl Emitter<'_> {
         let results = match access.statement.kind {
             Kind::Atomic(op, ..) => self.atomic_on_each(op, access, &reach.start, &offsets),
             Kind::Load(..)
-                if size < 4 && access.count == 1 && !access.private && !access.volatile && self.target.has_gather() =>
+                if size < 4 && access.count == 1 && !access.private && !volatile && self.target.has_gather() =>
             {
                 self.loaded(access, vec![self.gather_narrow(access.ty, reach, &offsets, slow)])
             }
             Kind::Load(..) => {
                 let gather = |place| {
-                    self.gather(
-                        access.ty,
-                        &code.advance_by(&reach.start, u64::from(place) * step),
-                        &offsets,
-                        access.volatile,
-                    )
+                    self.gather(access.ty, &code.advance_by(&reach.start, u64::from(place) * step), &offsets, volatile)
                 };
                 self.loaded(access, (0..access.count).map(gather).collect())
             }
@@ -58,11 +53,11 @@ impl Emitter<'_> {
             }
             let (index, reachable) = (self.lanes_vector(&term.lanes), FAR.div_ceil(term.stride.max(1)));
             let bound = term.bound.map_or(reachable, |bound| reachable.min(bound.into()));
-            if !(term.proven && term.bound == Some(bound as u32)) {
+            if term.maximum >= bound {
                 checks.push(code.compare_with("icmp ult", &index, bound));
             }
             offsets = code.binary("add", &offsets, &code.with("mul", &index, term.stride));
-            largest += (bound - 1) * term.stride;
+            largest += term.maximum.min(bound - 1) * term.stride;
         }
         if !reach.is_enclosed(access.bytes()) {
             checks.push(code.compare("icmp ult", &offsets, &room));
@@ -77,7 +72,8 @@ impl Emitter<'_> {
     pub(in crate::jit::emit) fn gather(&self, ty: Ty, start: &Val, offsets: &Val, volatile: bool) -> Val {
         let (code, vector) = (self.code, ty.times(self.gang.width));
         if volatile || ty.bytes() < 4 || vector.lanes == 1 || !self.target.has_gather() {
-            let load = |offset: &[Val]| vec![code.load_as(ty, &code.advance(start, &offset[0]), volatile)];
+            let change = if volatile { Change::AtAnyTime } else { Change::ByStores };
+            let load = |offset: &[Val]| vec![code.load_as(ty, &code.advance(start, &offset[0]), change)];
             return self.each_lane(std::slice::from_ref(offsets), &[ty], !volatile, load).remove(0);
         }
         let pointers = code.advance(start, offsets);
