@@ -104,6 +104,8 @@ pub enum CompileError {
     Memory { needed: u64, limit: u64 },
     #[error(transparent)]
     Unavailable(#[from] JitUnavailable),
+    #[error("the system refused memory for machine code: {0}")]
+    Executable(String),
     /// A bug of ours; every other variant is bad input.
     #[error("internal error in the JIT: {0}")]
     Internal(String),

@@ -135,6 +135,10 @@ impl Shader {
         })
     }
 
+    pub(crate) fn file(&self) -> &str {
+        &self.parts.file
+    }
+
     pub(crate) fn import(&self, constants: &Specialization) -> Result<Program> {
         self.module().import(self.entry.as_deref(), constants).map_err(|cause| self.blame(cause))
     }

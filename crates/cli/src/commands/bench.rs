@@ -52,7 +52,7 @@ pub fn main(args: &Args) -> Result<()> {
             median_ms: milliseconds(timings.median()),
             min_ms: milliseconds(timings.min()),
             max_ms: milliseconds(timings.max()),
-            compile_ms: milliseconds(compile_time),
+            compile_ms: milliseconds(compile_time + timings.start_up()),
         });
     }
     first_files.map_or(Ok(()), |files| files.save())?;

@@ -7,6 +7,7 @@
 
 mod analysis;
 mod emit;
+mod link;
 mod llvm;
 mod plan;
 mod predicate;
@@ -21,7 +22,7 @@ use std::path::PathBuf;
 use lanecraft_cache::{Cache, Key};
 use lanecraft_ir::{Kind, Program, SourceLine, with_deep_stack};
 pub use llvm::JitUnavailable;
-use llvm::{Llvm, Output};
+use llvm::{Identity, Llvm, Output};
 pub(crate) use runtime::Compiled;
 pub use target::Target;
 
@@ -42,13 +43,13 @@ pub struct JitInfo {
     pub vector_bits: u32,
 }
 
-/// Loads libLLVM, if that has not been done, and describes it.
+/// Finds libLLVM, and describes it.
 pub fn jit_info() -> Result<JitInfo, JitUnavailable> {
-    let (target, llvm) = (Target::host()?, Llvm::get()?);
+    let (target, llvm) = (Target::host()?, Identity::get()?);
     Ok(JitInfo {
         library: llvm.path.clone(),
         version: llvm.version.clone(),
-        cpu: llvm.host.cpu.clone(),
+        cpu: llvm.cpu.clone(),
         vector_bits: target.vector_bits(),
     })
 }
@@ -132,18 +133,20 @@ pub(crate) fn compile(
     subgroup: u32,
     options: &Options,
 ) -> Result<(Program, Layout, Compiled), CompileError> {
-    let llvm = Llvm::get()?;
+    let compiler = Identity::get()?;
     let (program, emitted) = translate(program, subgroup, &Options { target: None, ..options.clone() })?;
     // The text holds everything about the shader and about this compiler that could change the code.
-    let host = &llvm.host;
-    let parts = [&emitted.text, &llvm.version, &host.triple, &host.cpu, &host.features].map(|part| part.as_bytes());
+    let parts = [&emitted.text, &compiler.version, &compiler.cpu, &compiler.features].map(|part| part.as_bytes());
     let (cache, key) = (Cache::from_env(), Key::new(llvm::PASSES, &parts));
     let object = match cache.get(&key) {
         Some(object) => object,
-        None => llvm.compile(&emitted.text, host, Output::Object).inspect(|object| cache.put(&key, object))?,
+        None => {
+            let llvm = Llvm::get()?;
+            llvm.compile(&emitted.text, &llvm.host, Output::Object).inspect(|object| cache.put(&key, object))?
+        }
     };
-    let code = llvm.load(&object)?;
-    profiler::announce(code.entry..code.entry + object.len() as u64, &options.name);
+    let code = link::Linked::new(&object)?;
+    profiler::announce(code.entry()..code.entry() + object.len() as u64, &options.name);
     Ok((program, emitted.layout, Compiled::new(code, emitted.sites)))
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicU64;
 use lanecraft_ir::{Kind, Line, Statement, Value};
 
 use super::analysis::Shape;
-use super::llvm::Loaded;
+use super::link::Linked;
 use crate::memory::{Entry, Span};
 use crate::worker::{Stop, Worker};
 
@@ -56,12 +56,12 @@ pub(super) struct Slot {
 pub(super) const MASK_BYTES: u64 = 16;
 
 pub(crate) struct Compiled {
-    code: Loaded,
+    code: Linked,
     sites: Vec<Site>,
 }
 
 impl Compiled {
-    pub(super) fn new(code: Loaded, sites: Vec<Site>) -> Self {
+    pub(super) fn new(code: Linked, sites: Vec<Site>) -> Self {
         Self { code, sites }
     }
 
@@ -83,7 +83,7 @@ impl Compiled {
         // SAFETY: the code was generated with this signature, from the program and layout of the worker's kernel. It
         // touches only the scratch and the spans, after checking their bounds.
         let status = unsafe {
-            std::mem::transmute::<usize, unsafe extern "C" fn(*mut Context<'_, '_>) -> u32>(self.code.entry as usize)(
+            std::mem::transmute::<usize, unsafe extern "C" fn(*mut Context<'_, '_>) -> u32>(self.code.entry() as usize)(
                 &mut context,
             )
         };

@@ -125,6 +125,7 @@ impl Model<'_> {
                 Kind::Compute { op: Op::FDiv | Op::Sqrt | Op::UDiv | Op::URem | Op::SDiv | Op::SRem, .. } => 13,
                 Kind::Compute { op: Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::IMul | Op::FResize, .. } => 4,
                 Kind::Compute { .. } => 1,
+                Kind::Load(..) => 30,
                 _ => 16,
             };
             ready.extend(inner.results.iter().flat_map(|&result| Some((result, start? + cycles))));

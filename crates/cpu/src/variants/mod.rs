@@ -1,7 +1,7 @@
 //! Decides which code a dispatch runs, and compiles it when it is first needed.
 //!
 //! Code for one dispatch's [`Facts`] is faster than general code, and quicker to compile. Most pipelines only ever see
-//! one set of facts, so the first dispatch gets code of its own. Other facts get the general code, until they have
+//! one set of facts or a few, so the first get code of their own. Other facts get the general code, until they have
 //! spent about as long in it as a compile takes, so that compiling never costs more than running has. The disk cache
 //! carries that history from one process to the next, or each run with a new size would compile again.
 
@@ -30,6 +30,9 @@ const MAX_COUNTED: usize = 256;
 const COMPILE_TIME: Duration = Duration::from_millis(10);
 const COMPILE_TIME_PER_VALUE: Duration = Duration::from_micros(50);
 const MOST_VALUES: usize = 1000;
+/// The larger a program, the more variants can be compiled in the time that its general code would take.
+const VALUES_PER_FREE_VARIANT: usize = 100;
+const MAX_FREE_VARIANTS: usize = 8;
 
 /// The threads that need a variant wait for the one that compiles it.
 type Slot = Arc<OnceLock<Result<Arc<Variant>, CompileError>>>;
@@ -77,8 +80,7 @@ impl Variants {
         tables: &Tables<'_>,
     ) -> Result<Choice, CompileError> {
         let facts = self.questions.ask(dispatch, tables).filter(|_| self.options.specializing != Specializing::Never);
-        let price = COMPILE_TIME + COMPILE_TIME_PER_VALUE * program.value_count().min(MOST_VALUES) as u32;
-        let own = facts.as_ref().and_then(|facts| self.own_slot(facts, price).zip(Some(facts)));
+        let own = facts.as_ref().and_then(|facts| self.own_slot(facts, program.value_count()).zip(Some(facts)));
         let variant = own.as_ref().map_or(&self.general, |(slot, _)| slot).get_or_init(|| {
             let compile = || match own {
                 Some((_, facts)) => {
@@ -92,12 +94,14 @@ impl Variants {
         Ok(Choice { variant, unserved: facts.filter(|_| !served) })
     }
 
-    fn own_slot(&self, facts: &Facts, price: Duration) -> Option<Slot> {
+    fn own_slot(&self, facts: &Facts, values: usize) -> Option<Slot> {
+        let price = COMPILE_TIME + COMPILE_TIME_PER_VALUE * values.min(MOST_VALUES) as u32;
+        let free = (values / VALUES_PER_FREE_VARIANT).clamp(1, MAX_FREE_VARIANTS);
         let mut history = self.history();
         if let Some((_, slot)) = history.own.iter().find(|(known, _)| known == facts) {
             return Some(slot.clone());
         }
-        let earned = history.own.is_empty() || history.spent.get(facts).is_some_and(|&spent| spent >= price);
+        let earned = history.own.len() < free || history.spent.get(facts).is_some_and(|&spent| spent >= price);
         if !earned && self.options.specializing == Specializing::WhenWorthIt {
             return None;
         }

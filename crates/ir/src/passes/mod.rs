@@ -1,6 +1,7 @@
 //! The passes that turn an imported program into the one that engines run.
 
 mod close;
+mod coalesce;
 mod dead_code;
 mod expand;
 mod float_controls;

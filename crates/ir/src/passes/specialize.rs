@@ -8,9 +8,12 @@ use std::ops::Range;
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
+use super::coalesce::coalesce;
 use super::replace::replace;
 use super::{checked, optimize, tidy};
-use crate::{Base, Builtin, Kind, Known, Op, Program, Ranges, Region, Space, Statement, Type, Value, Variable};
+use crate::{
+    Base, Builtin, Interval, Kind, Known, Op, Program, Ranges, Region, Space, Statement, Type, Value, Variable,
+};
 
 /// An integer in push constants or a uniform block.
 #[derive(Clone, Copy, Debug)]
@@ -115,16 +118,20 @@ fn settle(program: Program) -> Program {
     let ranges = Ranges::of(&program, program.declarations.invocations());
     let mut program = replace(program, &mut |builder, statement| {
         let result = *statement.results.first().filter(|_| statement.is_pure())?;
-        let bits = ranges.get(&builder.program(), result).constant();
-        let constant = bits.map(|bits| builder.constant(builder.ty(result), bits).value);
-        Some([constant.or(ranges.chosen(result).map(|place| statement.operands[place]))?][..].into())
+        let known = |value| ranges.anywhere(&builder.program(), value);
+        let chosen = match (&statement.kind, &statement.operands[..]) {
+            (&Kind::Compute { op, .. }, &[a, b]) => Interval::chosen(op, known(a), known(b)).map(|place| [a, b][place]),
+            _ => None,
+        };
+        let bits = known(result).constant();
+        Some([bits.map(|bits| builder.constant(builder.ty(result), bits).value).or(chosen)?][..].into())
     });
     let mut body = std::mem::take(&mut program.body);
     let builder = crate::Builder::new(program);
     count_evenly(&mut body, &builder, &ranges);
     let mut program = builder.finish();
     program.body = body;
-    tidy(checked("count evenly", program))
+    tidy(checked("coalesce", coalesce(tidy(checked("count evenly", program)))))
 }
 
 /// Gives a loop that all lanes go round equally often a counter that they share, so that it needs no mask.

@@ -19,7 +19,8 @@ use crate::{Base, Builtin, Kind, Label, Program, Region, Space, Statement, Type,
 pub struct Ranges {
     values: SecondaryMap<Value, Option<Interval>>,
     rounds: FxHashMap<Label, Rounds>,
-    chosen: FxHashMap<Value, usize>,
+    /// The wider bounds of what a loop computes before its test.
+    before_test: FxHashMap<Value, Interval>,
 }
 
 impl Ranges {
@@ -45,20 +46,28 @@ impl Ranges {
         let (head, rest) = body.statements.split_at(test);
         self.walk(program, head, invocations);
         let counters = counting::counters(program, statement, body, self);
-        if let Some(rounds) = rest.first().and_then(|test| counting::rounds(program, head, test, &counters, self)) {
+        let start = counting::Head {
+            program,
+            ranges: self,
+            parameters: statement.parameters(),
+            counters: &counters,
+            statements: head,
+        };
+        if let Some(rounds) = rest.first().and_then(|test| start.rounds(test)) {
             self.rounds.insert(label, rounds);
             // The test runs once more than what follows it. Nothing before it touches memory.
-            for steps in [rounds.most, rounds.most.saturating_sub(1)] {
-                counters.iter().for_each(|counter| self.values[counter.value] = Some(counter.within(steps)));
-                if steps == rounds.most {
-                    self.walk(program, head, invocations);
-                }
+            counters.iter().for_each(|counter| self.values[counter.value] = Some(counter.within(rounds.most)));
+            self.walk(program, head, invocations);
+            for &value in statement.parameters().iter().chain(head.iter().flat_map(|inner| &inner.results)) {
+                self.before_test.insert(value, self.get(program, value));
             }
+            counters.iter().for_each(|it| self.values[it.value] = Some(it.within(rounds.most.saturating_sub(1))));
+            self.walk(program, head, invocations);
         }
         self.walk(program, rest, invocations);
     }
 
-    /// For a loop's counter, this holds only after the loop's test.
+    /// The bounds at an access. What a loop computes before its test may lie outside them in the round that ends it.
     pub fn get(&self, program: &Program, value: Value) -> Interval {
         let ty = program.ty(value);
         program
@@ -73,9 +82,9 @@ impl Ranges {
         self.rounds.get(&label).copied()
     }
 
-    /// The operand that a minimum or a maximum always gives.
-    pub fn chosen(&self, result: Value) -> Option<usize> {
-        self.chosen.get(&result).copied()
+    /// The bounds wherever the value is used.
+    pub fn anywhere(&self, program: &Program, value: Value) -> Interval {
+        self.before_test.get(&value).copied().unwrap_or_else(|| self.get(program, value))
     }
 
     /// Whether an access stays within its arrays and its memory in every lane.
@@ -105,9 +114,6 @@ impl Ranges {
             }
             (&Kind::Compute { op, .. }, _) => {
                 let operands: SmallVec<[_; 4]> = statement.operands.iter().map(|&it| self.get(program, it)).collect();
-                if let &[a, b] = &operands[..] {
-                    self.chosen.extend(Interval::chosen(op, a, b).map(|place| (statement.results[0], place)));
-                }
                 Interval::of_result(op, program.ty(statement.results[0]), &operands)
             }
             _ => return,

@@ -69,7 +69,11 @@ impl Pipeline {
                 let program = shader.import(&options.constants)?;
                 match host.checks.clone() {
                     Some(checks) => Code::Checked(host.clone(), checks.checker(&program, options)?.into(), checks),
-                    None => Code::Host(host.clone(), Kernel::new(&program, &options.for_host(host.engine))?.into()),
+                    None => {
+                        let named =
+                            lanecraft_cpu::Options { name: shader.file().into(), ..options.for_host(host.engine) };
+                        Code::Host(host.clone(), Kernel::new(&program, &named)?.into())
+                    }
                 }
             }
             Backend::Vulkan(vulkan) => {

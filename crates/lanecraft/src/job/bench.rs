@@ -4,6 +4,9 @@ use std::time::{Duration, Instant};
 
 use crate::{Job, Result};
 
+/// Long enough for the JIT to give a dispatch code of its own, and for a GPU to raise its clocks.
+const WARM_UP: Duration = Duration::from_millis(150);
+
 /// How long to keep timing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct BenchOptions {
@@ -22,9 +25,13 @@ impl Default for BenchOptions {
 }
 
 impl BenchOptions {
-    /// Calls `run` once to warm up, and then collects the times that it gives.
+    /// Calls `run` to warm up, and then collects the times that it gives.
     pub(crate) fn repeat(&self, mut run: impl FnMut() -> Result<Duration>) -> Result<Timings> {
-        run()?;
+        let start = Instant::now();
+        let first = run()?;
+        while start.elapsed() < WARM_UP.min(self.budget) {
+            run()?;
+        }
         let (start, mut runs) = (Instant::now(), vec![]);
         while runs.len() < self.min_runs.max(1) as usize
             || runs.len() < self.max_runs as usize && start.elapsed() < self.budget
@@ -32,38 +39,46 @@ impl BenchOptions {
             runs.push(run()?);
         }
         runs.sort_unstable();
-        Ok(Timings(runs))
+        Ok(Timings { runs, first })
     }
 }
 
 /// How long each run took, from the fastest to the slowest. There is at least one.
 #[derive(Clone, Debug)]
-pub struct Timings(Vec<Duration>);
+pub struct Timings {
+    runs: Vec<Duration>,
+    first: Duration,
+}
 
 impl Timings {
     /// All of them, in ascending order.
     pub fn runs(&self) -> &[Duration] {
-        &self.0
+        &self.runs
+    }
+
+    /// How much longer than the middle one the very first run took. On `cpu` that run compiles the code.
+    pub fn start_up(&self) -> Duration {
+        self.first.saturating_sub(self.median())
     }
 
     /// The fastest.
     pub fn min(&self) -> Duration {
-        self.0[0]
+        self.runs[0]
     }
 
     /// The middle one.
     pub fn median(&self) -> Duration {
-        self.0[self.0.len() / 2]
+        self.runs[self.runs.len() / 2]
     }
 
     /// The slowest.
     pub fn max(&self) -> Duration {
-        self.0[self.0.len() - 1]
+        self.runs[self.runs.len() - 1]
     }
 }
 
 impl Job {
-    /// Times the dispatch alone, after one run to warm up.
+    /// Times the dispatch alone, after warming up.
     ///
     /// A shader that works in place would do other work on its own results, so each run starts from the buffers as
     /// they are now. They end as one run leaves them.

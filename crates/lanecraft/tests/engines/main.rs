@@ -7,6 +7,7 @@ mod compiling;
 mod damaged;
 mod generated;
 mod generator;
+mod specializing;
 mod subgroups;
 mod targets;
 

@@ -47,17 +47,21 @@ impl<'a> Importer<'a> {
             let terms = if terms.len() == 1 { conversion::repack(&terms, Type::I8)? } else { terms };
             Ok(terms.iter().map(|term| term.convert(extend[side], ty)).collect())
         };
-        // Processors multiply pairs of halves, so a word's even bytes and its odd ones each become such a pair.
-        let pairs = |side: usize| match self.operand(instruction, 2 + side).ok()?[..] {
-            [word] if word.ty() == Type::I32 && ty == Type::I32 => Some(match extend[side] {
-                Ir::SResize => [word << 8, word].map(|bytes| bytes.unary(Ir::HighBytes)),
-                _ => [word, word >> 8].map(|bytes| bytes & 0x00ff_00ff),
-            }),
-            _ => None,
+        // An unsigned byte is its low seven bits plus 128 times its top one.
+        let (low, top) = (|word: Term<'a>| word & 0x7f7f_7f7f, |word: Term<'a>| (word >> 7) & 0x0101_0101);
+        let mixed = |signed: Term<'a>, unsigned| {
+            low(unsigned).binary(Ir::BytesDot, signed) + (top(unsigned).binary(Ir::BytesDot, signed) << 7)
         };
-        let sum = match pairs(0).zip(pairs(1)) {
-            Some((a, b)) => a[0].binary(Ir::HalvesDot, b[0]) + a[1].binary(Ir::HalvesDot, b[1]),
-            None => dot(&vector(0)?, &vector(1)?)?,
+        let sum = match (&self.operand(instruction, 2)?[..], &self.operand(instruction, 3)?[..], extend) {
+            (&[a], &[b], extend) if [a.ty(), b.ty(), ty] == [Type::I32; 3] => match extend {
+                [Ir::SResize, Ir::SResize] => a.binary(Ir::BytesDot, b),
+                [Ir::SResize, _] => mixed(a, b),
+                _ => {
+                    let [a, b] = [a, b].map(|word| [word, word >> 8].map(|bytes| bytes & 0x00ff_00ff));
+                    a[0].binary(Ir::HalvesDot, b[0]) + a[1].binary(Ir::HalvesDot, b[1])
+                }
+            },
+            _ => dot(&vector(0)?, &vector(1)?)?,
         };
         Ok(vec![match accumulate {
             Some(op) => sum.binary(op, self.scalar(instruction.word(4)?)?),

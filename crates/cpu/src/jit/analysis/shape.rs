@@ -176,6 +176,10 @@ impl Rules {
             .collect();
         let precise = match linear[..] {
             _ if linear.len() < operands.len() => None,
+            // Only vector registers have these.
+            _ if matches!(op, Op::HalvesDot | Op::SmallBytesDot | Op::HighBytes) && self.width > 1 => {
+                return Shape::Varying(origin);
+            }
             _ if linear.iter().all(|operand| operand.is_known()) && !from.is_float() && !ty.is_float() => {
                 Some(self.linear(ty, self.width, 64, |lane| {
                     op.evaluate(&Operands {

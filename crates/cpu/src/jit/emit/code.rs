@@ -7,6 +7,8 @@ use std::rc::Rc;
 
 use lanecraft_ir::Type;
 
+use crate::jit::Target;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Element {
     Int(u32),
@@ -164,19 +166,31 @@ impl Join {
 }
 
 pub(super) struct Code {
+    pub target: Target,
     /// What runs once, before the body.
     entry: RefCell<String>,
     body: RefCell<String>,
     declarations: RefCell<BTreeSet<String>>,
     names: Cell<u32>,
     current: Cell<Block>,
+    /// The number of names at the last conditional branch.
+    last_branch: Cell<u32>,
     targeted: RefCell<BTreeSet<Block>>,
 }
 
 impl Code {
-    pub fn new() -> Self {
+    pub fn new(target: Target) -> Self {
         let (entry, body, declarations, targeted) = Default::default();
-        Self { entry, body, declarations, names: 1.into(), current: Block(0, "entry").into(), targeted }
+        Self {
+            target,
+            entry,
+            body,
+            declarations,
+            names: 1.into(),
+            current: Block(0, "entry").into(),
+            last_branch: 0.into(),
+            targeted,
+        }
     }
 
     pub fn finish(self, name: &str) -> String {
@@ -224,6 +238,11 @@ impl Code {
         self.current.get()
     }
 
+    /// About how many instructions have been written since the last conditional branch.
+    pub fn block_length(&self) -> u32 {
+        self.names.get() - self.last_branch.get()
+    }
+
     pub fn enter(&self, block: Block) {
         let _ = writeln!(self.body.borrow_mut(), "{block}:");
         self.current.set(block);
@@ -249,6 +268,7 @@ impl Code {
     }
 
     fn weighted_branch(&self, condition: &Val, then: Block, otherwise: Block, weights: &str) {
+        self.last_branch.set(self.names.get());
         self.targeted.borrow_mut().extend([then, otherwise]);
         self.line(format_args!("br {condition}, label %{then}, label %{otherwise}{weights}"));
     }

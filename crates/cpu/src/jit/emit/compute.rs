@@ -34,7 +34,7 @@ impl Emitter<'_> {
         matches!(op, Op::UDiv | Op::URem)
             && self.program.ty(dividend) == Type::I32
             && self.program.constant(statement.operands[1]).is_none_or(|divisor| divisor > 0)
-            && self.ranges.get(self.program, dividend).maximum() < SHORT_DIVIDEND
+            && self.ranges.anywhere(self.program, dividend).maximum() < SHORT_DIVIDEND
     }
 
     /// `(x + ½) / y` lies at least `½ / y` from a whole number, which is more than an `f32`'s error for a short `x`.
@@ -72,7 +72,8 @@ impl Code {
             Op::UAddSat => intrinsic("uadd.sat"),
             Op::SAddSat => intrinsic("sadd.sat"),
             Op::HalvesDot => self.halves_dot(x, y),
-            Op::HighBytes => self.reinterpret(&self.with("ashr", &self.halves(x), 8), x.ty),
+            Op::SmallBytesDot => self.small_bytes_dot(x, y),
+            Op::HighBytes => self.high_bytes(x),
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divide(op, from, x, y),
             Op::SAbs => self.intrinsic("abs", &[x, &Val::scalar(Ty::BOOL, 0)]),
             Op::UMin => intrinsic("umin"),
@@ -131,18 +132,6 @@ impl Code {
             // Lowering expands every other row. LLVM refuses this call, which names the one that it missed.
             _ => self.value(result.times(x.ty.lanes), format_args!("call {result} @unexpanded.{op}()")),
         }
-    }
-
-    fn halves(&self, words: &Val) -> Val {
-        self.reinterpret(words, Ty::int(16).times(2 * words.ty.lanes))
-    }
-
-    /// Spelled as LLVM needs it to find `pmaddwd`.
-    fn halves_dot(&self, x: &Val, y: &Val) -> Val {
-        let [x_halves, y_halves] = [x, y].map(|words| self.convert("sext", &self.halves(words), Ty::I32));
-        let products = self.binary("mul", &x_halves, &y_halves);
-        let [low, high] = [0, 1].map(|half| self.shuffle(&products, (0..x.ty.lanes).map(|lane| 2 * lane + half)));
-        self.binary("add", &low, &high)
     }
 
     fn multiply_high(&self, extend: &str, x: &Val, y: &Val) -> Val {

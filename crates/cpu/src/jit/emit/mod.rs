@@ -9,6 +9,7 @@ mod bundle;
 mod code;
 mod compute;
 mod control;
+mod dot;
 mod instructions;
 mod mask;
 mod phase;
@@ -29,6 +30,9 @@ use super::target::Target;
 use crate::CompileError;
 use crate::memory::Layout;
 
+/// LLVM's time grows with the square of a block's instructions, and it joins any two that no branch parts.
+const LONGEST_BLOCK: u32 = 1400;
+
 pub(super) struct Emitted {
     pub text: String,
     pub width: u32,
@@ -38,7 +42,7 @@ pub(super) struct Emitted {
 }
 
 pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emitted, CompileError> {
-    let (code, analysis) = (Code::new(), Analysis::of_gang(program, gang));
+    let (code, analysis) = (Code::new(target), Analysis::of_gang(program, gang));
     let (steps, homes) = plan::plan(program, gang, &analysis);
     let mut layout = Layout::new(program, gang.width, gang.width)?;
     let slots = phase::reserve_slots(program, gang, &analysis, &homes, &mut layout)?;
@@ -179,6 +183,9 @@ impl<'a> Emitter<'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) {
+        if self.code.block_length() > LONGEST_BLOCK {
+            self.poll(statement.location.line);
+        }
         self.bundles.definitions.extend(statement.results.first().map(|&result| (result, statement)));
         match &statement.kind {
             Kind::Compute { op, .. } => self.compute(*op, statement),

@@ -13,6 +13,11 @@ const SYSTEM_FOLDERS: [&str; 6] = [
     r"C:\Program Files\LLVM\bin",
 ];
 
+/// The one that the user named.
+pub(super) fn chosen() -> Option<PathBuf> {
+    env::var_os("LANECRAFT_LIBLLVM").filter(|path| !path.is_empty()).map(PathBuf::from)
+}
+
 /// The candidates in order: beside the program, the system's, and the Rust toolchains'. The newest of each come first.
 pub(super) fn candidates() -> impl Iterator<Item = PathBuf> {
     let places: [fn() -> Vec<PathBuf>; 3] = [own_package, system, rust_toolchains];

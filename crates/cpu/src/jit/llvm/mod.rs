@@ -3,6 +3,7 @@
 
 mod api;
 mod find;
+mod identity;
 
 use std::ffi::{CStr, CString};
 use std::path::{Path, PathBuf};
@@ -10,6 +11,7 @@ use std::ptr::null_mut;
 use std::sync::LazyLock;
 
 use api::{Api, Message, Ref};
+pub(super) use identity::Identity;
 use libloading::Library;
 
 use super::target::{Machine, X86_TUNING};
@@ -64,11 +66,9 @@ fn c_string(text: &str) -> CString {
 
 impl Llvm {
     pub fn get() -> Result<&'static Self, JitUnavailable> {
-        static LLVM: LazyLock<Result<Llvm, JitUnavailable>> = LazyLock::new(|| {
-            match std::env::var_os("LANECRAFT_LIBLLVM").filter(|path| !path.is_empty()).map(PathBuf::from) {
-                Some(path) => Llvm::open(&path).map_err(|reason| JitUnavailable::Unusable { path, reason }),
-                None => find::candidates().find_map(|path| Llvm::open(&path).ok()).ok_or(JitUnavailable::NotFound),
-            }
+        static LLVM: LazyLock<Result<Llvm, JitUnavailable>> = LazyLock::new(|| match find::chosen() {
+            Some(path) => Llvm::open(&path).map_err(|reason| JitUnavailable::Unusable { path, reason }),
+            None => find::candidates().find_map(|path| Llvm::open(&path).ok()).ok_or(JitUnavailable::NotFound),
         });
         LLVM.as_ref().map_err(Clone::clone)
     }

@@ -3,14 +3,26 @@
 mod exponential;
 mod trigonometric;
 
+use cranelift_entity::EntitySet;
+
 use super::replace::replace;
 use crate::{Builder, Kind, Op, Program, Statement, SubgroupOp, Term, Type, Values};
 
 pub(super) fn expand(program: Program) -> Program {
+    // The words whose bytes are known to be below 128, as unpacked weights of four bits are.
+    let mut small = EntitySet::new();
     replace(program, &mut |builder, statement| {
         let operands: Vec<_> = statement.operands.iter().map(|&operand| builder.term(operand)).collect();
         let ty = builder.ty(*statement.accessed().first()?);
         let result = match statement.kind {
+            Kind::Compute { op: Op::And, .. } if operands[1].constant().is_some_and(|mask| mask & 0x8080_8080 == 0) => {
+                small.insert(statement.results[0]);
+                return None;
+            }
+            Kind::Compute { op: Op::BytesDot, .. } if operands.iter().any(|operand| small.contains(operand.value)) => {
+                let first = usize::from(!small.contains(operands[0].value));
+                operands[first].binary(Op::SmallBytesDot, operands[1 - first])
+            }
             Kind::Compute { op, .. } if ty == Type::F16 || operands[0].ty() == Type::F16 => half(op, &operands, ty)?,
             Kind::Compute { op, .. } => library(op, &operands)?,
             Kind::Subgroup(SubgroupOp::Reduce(..) | SubgroupOp::InclusiveScan(_) | SubgroupOp::ExclusiveScan(_))
@@ -69,6 +81,10 @@ fn library<'b>(op: Op, operands: &[Term<'b>]) -> Option<Term<'b>> {
         (Op::SMod, &[x, y]) => {
             let remainder = x.binary(Op::SRem, y);
             remainder.unless(!remainder.equals(0) & (remainder ^ y).is_negative(), remainder + y)
+        }
+        (Op::BytesDot, &[x, y]) => {
+            let [x, y] = [x, y].map(|word| [word << 8, word].map(|bytes| bytes.unary(Op::HighBytes)));
+            x[0].binary(Op::HalvesDot, y[0]) + x[1].binary(Op::HalvesDot, y[1])
         }
         (Op::UClamp, &[x, low, high]) => x.binary(Op::UMax, low).binary(Op::UMin, high),
         (Op::SClamp, &[x, low, high]) => x.binary(Op::SMax, low).binary(Op::SMin, high),

@@ -20,6 +20,8 @@ pub(in crate::passes) enum Unrolling {
 const BUDGET: usize = 400;
 /// A loop whose count came with the dispatch was written to be a loop.
 const SPECIALIZED_BUDGET: usize = 120;
+const FEW_ROUNDS: usize = 5;
+const FEW_ROUNDS_BUDGET: usize = 700;
 const ARRAY_BUDGET: usize = 3000;
 const MAX_ROUNDS: usize = 65;
 /// Each round that only some lanes make keeps its test.
@@ -48,8 +50,11 @@ impl Simplifier<'_> {
             Unrolling::Innermost => BUDGET,
             Unrolling::ForArrays => return None,
         };
-        let rounds =
-            self.count_rounds(statement, body, initial, MAX_ROUNDS.min(budget / self.weight(body) + 1).max(2))?;
+        let weight = self.weight(body);
+        // So few copies of even a long body are worth it: what they load often turns out the same for all workgroups.
+        let few = if budget == SPECIALIZED_BUDGET { FEW_ROUNDS.min(FEW_ROUNDS_BUDGET / weight + 1) } else { 0 };
+        let limit = MAX_ROUNDS.min(budget / weight + 1).max(few).max(2);
+        let rounds = self.count_rounds(statement, body, initial, limit)?;
         self.unrolled = true;
         Some(rounds)
     }

@@ -12,6 +12,8 @@ use crate::jit::emit::code::{Block, Change, Join, Ty, Val};
 /// Lanes further apart than this cannot all be in bounds.
 const MAX_EXTENT: u64 = 1 << 31;
 
+const MAX_KNOWN_LANES: usize = 8;
+
 /// Some consecutive lanes' memory.
 struct Run {
     /// The offset of the lowest byte, as an `i64`.
@@ -248,6 +250,7 @@ impl Emitter<'_> {
         if !code.enter_if_targeted(partial) {
             return;
         }
+        self.store_known_lanes(access, reach, runs, done);
         if access.count == 1
             && runs.iter().all(|run| run.is_dense(access))
             && (access.owned || self.target.has_masked_store(access.ty.bytes()))
@@ -270,6 +273,29 @@ impl Emitter<'_> {
             );
         }
         code.arrive(done, Vec::new());
+    }
+
+    /// Under a condition such as `lane % 4 == 0`, the few lanes that may be active mostly all are.
+    fn store_known_lanes(&self, access: &Access<'_>, reach: &Reach, runs: &[Run], done: &mut Join) {
+        let (code, length) = (self.code, runs[0].distances.len());
+        let lanes: Vec<_> = (0..self.gang.width).filter(|lane| self.possible >> lane & 1 != 0).collect();
+        if lanes.len() > MAX_KNOWN_LANES || lanes.len() == self.gang.width as usize || self.gang.width > 64 {
+            return;
+        }
+        let others = code.block("partial");
+        code.hope(&code.compare_with("icmp eq", &self.active(), self.possible as u64), others);
+        for lane in lanes {
+            let (run, scalars) =
+                (&runs[lane as usize / length], self.stored(access, Some(&Val::scalar(Ty::I32, lane.into()))));
+            self.store_lanes(
+                access,
+                &code.advance(&reach.start, &run.offset),
+                &[run.distances[lane as usize % length]],
+                &scalars,
+            );
+        }
+        code.arrive(done, Vec::new());
+        code.enter(others);
     }
 
     fn store_masked(&self, access: &Access<'_>, vector: &Val, pointer: &Val, lanes: &Val) {
