@@ -57,9 +57,7 @@ def raymarch(rng: Generator, side: int = 512) -> Workload:
         depths += np.where((clearance < 0.001) | (depths > 20), 0, clearance)
     groups, output = (side // 8, side // 8), np.zeros(side * side, f32)
     # Rounding makes a few rays take one more step.
-    return plain(
-        "raymarch", groups, [side], [output], lambda it: (abs(it - depths.ravel()) < 0.01).mean() > 0.99
-    )
+    return plain("raymarch", groups, [side], [output], lambda it: (abs(it - depths.ravel()) < 0.01).mean() > 0.99)
 
 
 def particles(rng: Generator, count: int = 1 << 18) -> Workload:
@@ -105,5 +103,18 @@ def gemm(rng: Generator, n: int = 480) -> Workload:
     return plain("gemm", (n // 32, n // 32), [n], [a, b, np.zeros(n * n, f32)], close(a @ b))
 
 
-BUILDERS: list[Build] = [transpose, sobel, bitonic, spmv, chacha, raymarch, particles, fft, rms_norm, life, search, gemm]
+BUILDERS: list[Build] = [
+    transpose,
+    sobel,
+    bitonic,
+    spmv,
+    chacha,
+    raymarch,
+    particles,
+    fft,
+    rms_norm,
+    life,
+    search,
+    gemm,
+]
 WORKLOADS: dict[str, Build] = {build.__name__: build for build in BUILDERS}

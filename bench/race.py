@@ -57,7 +57,9 @@ class Race:
         command = [str(vkrun), str(self.spirv), self.groups, RUNS, "1", *(f"{s}:{p}" for s, p in self.files.items())]
         environment = {**os.environ, "VK_DRIVER_FILES": str(manifest), "VK_ICD_FILENAMES": str(manifest), **settings}
         done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
-        if done.returncode or not self.work.accepts(np.fromfile(self.result, self.work.buffers[self.work.output].dtype)):
+        if done.returncode or not self.work.accepts(
+            np.fromfile(self.result, self.work.buffers[self.work.output].dtype)
+        ):
             print(done.stderr or "wrong result", file=sys.stderr)
             return None
         timing = json.loads(done.stdout)

@@ -94,7 +94,6 @@ impl Operands {
         self.u(1) % self.width()
     }
 
-    /// The divisor, or 1 where dividing would trap.
     fn bytes_dot(&self, first_mask: i8) -> i64 {
         let [a, b] = [0, 1].map(|place| (self.u(place) as u32).to_le_bytes().map(|byte| byte as i8));
         a.into_iter().zip(b).map(|(a, b)| i64::from(a & first_mask) * i64::from(b)).sum()
@@ -104,6 +103,7 @@ impl Operands {
         ((self.u(place) >> (16 * half)) as i16).into()
     }
 
+    /// The divisor, or 1 where dividing would trap.
     fn signed_divisor(&self) -> i64 {
         if self.bad_signed_division() { 1 } else { self.s(1) }
     }
