@@ -29,6 +29,8 @@ def draw(suites: list[dict[str, float]]) -> str:
         f'<text x="{place(tick):.0f}" y="40" text-anchor="middle" fill="#666">{tick}x</text>'
         for tick in TICKS
     ]
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{WIDTH}" height="{top}" font-family="sans-serif" font-size="12">'
-    title = f'<rect width="100%" height="100%" fill="#fff"/><text x="{LEFT}" y="18" font-weight="bold">Times faster than lavapipe</text>'
+    size = f'width="{WIDTH}" height="{top}"'
+    head = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="sans-serif" font-size="12">'
+    paper = '<rect width="100%" height="100%" fill="#fff"/>'
+    title = f'{paper}<text x="{LEFT}" y="18" font-weight="bold">Times faster than lavapipe</text>'
     return "\n".join([head, title, *grid, *bars, "</svg>\n"])
