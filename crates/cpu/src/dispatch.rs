@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError, mpsc};
 use std::time::{Duration, Instant};
 
+use lanecraft_ir::image::Images;
 use lanecraft_ir::{Program, with_deep_stack};
 
 use crate::fault::unflatten;
@@ -35,8 +36,10 @@ pub struct Dispatch<'a> {
     pub groups: [u32; 3],
     /// The first workgroup's `gl_WorkGroupID`.
     pub base: [u32; 3],
-    /// The buffers.
+    /// The buffers, and the bytes of images.
     pub bindings: &'a [Binding<'a>],
+    /// What the images and samplers are. The program must have been imported for their states.
+    pub images: Option<&'a Images>,
     /// The push constants.
     pub push_constants: &'a [u8],
     /// The memory that device addresses lead to; see [`device_address`](crate::device_address).
@@ -65,7 +68,7 @@ pub enum DispatchError {
     Fault(#[from] Fault),
     #[error(transparent)]
     Compile(#[from] CompileError),
-    #[error("the shader uses the binding {set}:{binding}, but no buffer is bound there")]
+    #[error("the shader uses the binding {set}:{binding}, but nothing is bound there")]
     Unbound { set: u32, binding: u32 },
     #[error("a buffer of {0} bytes is over the CPU's limit of {limit}", limit = crate::MAX_BUFFER_BYTES)]
     BufferSize(usize),

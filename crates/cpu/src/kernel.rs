@@ -128,7 +128,7 @@ impl Options {
         }
         let lowered = match self.engine {
             Engine::Reference => program.clone(),
-            Engine::Jit | Engine::Interpreter => passes::lower(program, size),
+            Engine::Jit | Engine::Interpreter => passes::lower(program, size, self.bounds == Bounds::Fault),
         };
         Ok((lowered, Arrangement::lanes_of(program, size)))
     }

@@ -8,6 +8,7 @@ mod dispatch;
 mod executable;
 mod fault;
 mod floats;
+mod images;
 mod interpreter;
 mod jit;
 mod kernel;
@@ -24,6 +25,7 @@ pub use check::{
 pub use dispatch::{Binding, Dispatch, DispatchError, Outcome};
 pub use fault::{Fault, FaultKind, Invocation};
 pub use floats::with_default_floats;
+pub use images::{ByImages, blit, convert_texels};
 pub use jit::{Explanation, JitInfo, JitUnavailable, Remark, Stage, Target, emit, explain, jit_info};
 pub use kernel::{Bounds, CompileError, DEFAULT_SUBGROUP_SIZE, Engine, Kernel, Options, SUBGROUP_SIZES, Specializing};
 pub use memory::{MAX_BUFFER_BYTES, View, device_address};

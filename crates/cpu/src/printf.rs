@@ -86,7 +86,10 @@ mod tests {
     use super::*;
 
     fn printed(text: &str, arguments: &[(Type, usize)], scalars: &[u64]) -> String {
-        format(&FormatInfo { text: text.into(), arguments: arguments.into() }, scalars)
+        format(
+            &FormatInfo { text: text.into(), arguments: arguments.into(), purpose: lanecraft_ir::Purpose::Message },
+            scalars,
+        )
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use lanecraft_ir::{Format, Kind, Line, Location, Statement, Value};
+use lanecraft_ir::{Format, Kind, Line, Location, Program, Purpose, Statement, Value};
 
 use crate::dispatch::Schedule;
 use crate::executable::Executable;
@@ -92,13 +92,7 @@ impl<'d> Worker<'d> {
     #[inline]
     pub fn serve(&mut self, statement: &Statement, local: u32, get: impl Fn(Value) -> u64) -> Result<[u64; 4], Stop> {
         if let Kind::Print(format) = statement.kind {
-            self.print(
-                format,
-                statement,
-                local,
-                &statement.operands.iter().map(|&operand| get(operand)).collect::<Vec<_>>(),
-            );
-            return Ok([0; 4]);
+            return self.print(format, statement, local, get).map(|()| [0; 4]);
         }
         let Some(address) = statement.address() else { return Ok([0; 4]) };
         let outcome = if matches!(statement.kind, Kind::BufferSize(_)) {
@@ -110,28 +104,46 @@ impl<'d> Worker<'d> {
         outcome.or_else(|miss| self.missed(statement, local, &miss).map(|()| [0; 4]))
     }
 
-    /// Stops with a fault, unless accesses are robust.
     pub fn missed(&mut self, statement: &Statement, local: u32, miss: &Miss) -> Result<(), Stop> {
+        self.out_of_bounds(statement, local, |program| miss.describe(program, statement))
+    }
+
+    /// Stops with a fault, unless accesses are robust.
+    fn out_of_bounds(
+        &mut self,
+        statement: &Statement,
+        local: u32,
+        describe: impl FnOnce(&Program) -> String,
+    ) -> Result<(), Stop> {
         if self.kernel.bounds == Bounds::Robust {
             return Ok(());
         }
         let program = &self.kernel.program;
-        let kind =
-            FaultKind::OutOfBounds(format!("{}, in {}", miss.describe(program, statement), self.invocation(local)));
+        let kind = FaultKind::OutOfBounds(format!("{}, in {}", describe(program), self.invocation(local)));
         let fault = Fault { kind, line: program.source_line(statement.location).cloned() };
         self.report.merge(Report { fault: Some((self.group, fault)), ..Report::default() });
         self.schedule.limit.fetch_min(self.group, Relaxed);
         Err(Stop)
     }
 
-    fn print(&mut self, format: Format, statement: &Statement, local: u32, arguments: &[u64]) {
+    fn print(
+        &mut self,
+        format: Format,
+        statement: &Statement,
+        local: u32,
+        get: impl Fn(Value) -> u64,
+    ) -> Result<(), Stop> {
         let program = &self.kernel.program;
-        let text = printf::format(&program.declarations.formats[format], arguments);
-        let message = Message {
-            invocation: self.invocation(local),
-            line: program.source_line(statement.location).cloned(),
-            text,
-        };
-        self.report.messages.push(((self.group, local), message));
+        let info = &program.declarations.formats[format];
+        let text = || printf::format(info, &statement.operands.iter().map(|&it| get(it)).collect::<Vec<_>>());
+        match info.purpose {
+            Purpose::Message => {
+                let (invocation, line) = (self.invocation(local), program.source_line(statement.location).cloned());
+                self.report.messages.push(((self.group, local), Message { invocation, line, text: text() }));
+                Ok(())
+            }
+            Purpose::OutOfBounds => self.out_of_bounds(statement, local, |_| text()),
+            Purpose::WrongFormat => Ok(()),
+        }
     }
 }

@@ -78,7 +78,7 @@ impl Pipeline {
     /// The bindings of its layout. Unused ones are among them, since from SPIR-V 1.4 on an entry point may list
     /// them in its interface, which Vulkan counts as a use.
     pub(crate) fn buffers(&self) -> impl Iterator<Item = &Resource> {
-        self.interface.resources.iter().filter(|resource| resource.kind != ResourceKind::Opaque)
+        self.interface.resources.iter().filter(|resource| resource.kind.is_buffer())
     }
 
     pub(crate) fn compiled(&self, slots: Vec<Slot>) -> Result<Arc<Compiled>, Error> {
@@ -140,13 +140,13 @@ fn check_limits(info: &DeviceInfo, interface: &Interface) -> Result<(), Error> {
     for resource in interface.resources.iter().filter(|resource| resource.used) {
         let Resource { set, binding, .. } = *resource;
         match resource.kind {
-            ResourceKind::Opaque => return Err(Error::OpaqueResource { set, binding }),
             ResourceKind::UniformBuffer => {
                 let size = resource.blocks.iter().map(|block| block.size()).max().unwrap_or(0);
                 let what = format!("the size of uniform block {set}:{binding} in bytes");
                 within(&what, size, limits.uniform_range, "maxUniformBufferRange")?;
             }
             ResourceKind::StorageBuffer => {}
+            _ => return Err(Error::OpaqueResource { set, binding }),
         }
     }
     Ok(())

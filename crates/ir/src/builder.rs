@@ -119,6 +119,11 @@ impl Builder {
         results
     }
 
+    /// Appends a statement, and returns its results as parts of expressions.
+    pub fn terms(&self, kind: Kind, operands: &[Value], types: impl IntoIterator<Item = Type>) -> Vec<Term<'_>> {
+        self.push(kind, operands, types).into_iter().map(|value| self.term(value)).collect()
+    }
+
     /// Collects what `build` appends, instead of adding it to the current region.
     pub fn collect<T>(&self, build: impl FnOnce() -> T) -> (Vec<Statement>, T) {
         let (outer, location) = (self.statements.take(), self.location.get());

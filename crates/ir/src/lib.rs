@@ -28,12 +28,15 @@
 //! bounds does is the engine's setting. Pure operations never trap: [`Op::evaluate`] gives the result even where
 //! Vulkan does not.
 //!
+//! Images and samplers are no part of the IR: [`image`] builds their operations from accesses to buffers.
+//!
 //! # Stages
 //!
 //! Import gives the program as written, with its named variables and GLSL's functions as rows of the table.
 //! [`passes::lower`] turns that into the subset which both engines run.
 
 mod builder;
+pub mod image;
 mod memory;
 mod op;
 pub mod passes;
@@ -45,11 +48,13 @@ mod types;
 mod verify;
 
 pub use builder::Builder;
-pub use memory::{Address, AtomicOp, Base, BufferBinding, Index, Ordering, Pointer, Scope, Space, VariableInfo};
+pub use memory::{
+    Address, AtomicOp, Base, BufferBinding, Contents, Index, Ordering, Pointer, Scope, Space, VariableInfo,
+};
 pub use op::{Class, Op, Operands, Signature};
 pub use program::{
-    Builtin, Declarations, Format, FormatInfo, Kind, Known, Label, Line, Location, Program, Region, SourceLine,
-    Statement, SubgroupOp, Value, Values, Variable,
+    Builtin, Declarations, Format, FormatInfo, Kind, Known, Label, Line, Location, Program, Purpose, Region,
+    SourceLine, Statement, SubgroupOp, Value, Values, Variable,
 };
 pub use range::{Interval, Ranges, Rounds};
 pub use term::{Operand, Term};

@@ -59,16 +59,35 @@ pub struct BufferBinding {
     pub set: u32,
     /// The binding within the set.
     pub binding: u32,
-    /// Whether it is a uniform block, which nothing writes during a dispatch.
-    pub uniform: bool,
+    /// What it holds.
+    pub contents: Contents,
     /// Whether it is an array of descriptors, reached through [`Base::Descriptor`].
     pub array: bool,
 }
 
+/// What a buffer variable holds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Contents {
+    /// A storage block.
+    Storage,
+    /// A uniform block, which nothing writes during a dispatch.
+    Uniform,
+    /// An image's texels. See [`Program::texel`](crate::Program::texel).
+    Texels,
+    /// Not the binding's own bytes, but its [`Images::table`](crate::image::Images::table).
+    ImageTable,
+}
+
 impl Space {
+    /// What it holds, if it is a buffer.
+    pub fn contents(&self) -> Option<Contents> {
+        if let Self::Buffer(binding) = self { Some(binding.contents) } else { None }
+    }
+
     /// Whether nothing changes it during a dispatch.
     pub fn is_read_only(&self) -> bool {
-        matches!(self, Self::Constant(_) | Self::Push | Self::Buffer(BufferBinding { uniform: true, .. }))
+        matches!(self, Self::Constant(_) | Self::Push)
+            || matches!(self.contents(), Some(Contents::Uniform | Contents::ImageTable))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use crate::{Address, AtomicOp, Base, Kind, Line, Program, Region, Space, Statement, Type, Value, Variable};
+use crate::{Address, AtomicOp, Base, Contents, Kind, Line, Program, Region, Space, Statement, Type, Value, Variable};
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -117,7 +117,15 @@ impl Printer<'_> {
             Space::Shared { zeroed } => format!("shared, {} bytes{}", info.size, if *zeroed { ", zeroed" } else { "" }),
             Space::Constant(_) => format!("constant, {} bytes", info.size),
             Space::Push => "push constants".into(),
-            Space::Buffer(at) => format!("{} {}:{}", if at.uniform { "uniform" } else { "buffer" }, at.set, at.binding),
+            Space::Buffer(at) => {
+                let kind = match at.contents {
+                    Contents::Storage => "buffer",
+                    Contents::Uniform => "uniform",
+                    Contents::Texels => "image",
+                    Contents::ImageTable => "image table",
+                };
+                format!("{kind} {}:{}", at.set, at.binding)
+            }
         }
     }
 

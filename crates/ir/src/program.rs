@@ -6,7 +6,7 @@ use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use crate::{Address, AtomicOp, Op, Ordering, Scope, Space, Type, VariableInfo};
+use crate::{Address, AtomicOp, Contents, Index, Op, Ordering, Scope, Space, Type, VariableInfo};
 
 macro_rules! entities {
     ($($(#[$doc:meta])* $name:ident $prefix:literal;)*) => {$(
@@ -26,7 +26,7 @@ entities! {
     Label "label";
     /// A line of the source.
     Line "line";
-    /// The text and argument types of a `debugPrintfEXT` call.
+    /// What a `Print` statement says.
     Format "format";
 }
 
@@ -89,13 +89,26 @@ pub struct SourceLine {
     pub line: u32,
 }
 
-/// The text and argument types of a `debugPrintfEXT` call.
+/// What a `Print` statement says.
 #[derive(Clone, Debug)]
 pub struct FormatInfo {
     /// The format string.
     pub text: String,
     /// Each argument's scalar type and component count.
     pub arguments: Vec<(Type, usize)>,
+    /// Whom it is for.
+    pub purpose: Purpose,
+}
+
+/// What becomes of a `Print` statement's text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// It is the shader's own, from `debugPrintfEXT`.
+    Message,
+    /// It describes a texel outside its image, and counts as an access out of bounds.
+    OutOfBounds,
+    /// It describes an image that is not what the shader declares. Only the checker reports it.
+    WrongFormat,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -147,6 +160,11 @@ impl Program {
     #[inline]
     pub fn space(&self, address: &Address) -> Option<&Space> {
         address.variable().map(|variable| &self.declarations.variables[variable].space)
+    }
+
+    /// The coordinates of an address in an image. They follow its one real index with a stride of zero, until lowering.
+    pub fn texel<'a>(&self, address: &'a Address) -> Option<&'a [Index]> {
+        address.indices.get(1..).filter(|_| self.space(address).and_then(Space::contents) == Some(Contents::Texels))
     }
 
     /// The byte offset of an address whose indices are all constants within their bounds.
@@ -272,7 +290,7 @@ pub enum Kind {
     Subgroup(SubgroupOp),
     /// Waits for the invocations in the scope that have not returned, and orders memory.
     Barrier(Scope, Ordering),
-    /// Prints its operands.
+    /// Prints its operands, or complains with them: see [`Purpose`].
     Print(Format),
     /// Runs the first region where its operand is true, and the second elsewhere.
     If(Box<[Region; 2]>),

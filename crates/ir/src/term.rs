@@ -2,7 +2,7 @@
 
 use std::ops;
 
-use crate::{Builder, Op, Type, Value};
+use crate::{Builder, Kind, Op, Type, Value};
 
 /// A value and its builder. Each operator appends the statement that suits the value's type.
 #[derive(Clone, Copy, Debug)]
@@ -93,6 +93,11 @@ impl<'b> Term<'b> {
         self.unary(Op::FAbs)
     }
 
+    /// The nearest float from `low` to `high`, and `low` for NaN.
+    pub fn clamp(self, low: f64, high: f64) -> Self {
+        self.builder.apply(Op::FClamp, &[self.value, low.beside(self), high.beside(self)])
+    }
+
     /// A float's square root.
     pub fn sqrt(self) -> Self {
         self.unary(Op::Sqrt)
@@ -136,6 +141,14 @@ impl<'b> Term<'b> {
     /// `then` where this `bool` is true, and `otherwise` elsewhere.
     pub fn select(self, then: Self, otherwise: impl Operand) -> Self {
         self.builder.apply(Op::Select, &[self.value, then.value, otherwise.beside(then)])
+    }
+
+    /// What `then` builds where this `bool` is true, and what `otherwise` builds elsewhere.
+    pub fn branch(self, then: impl FnOnce() -> Vec<Self>, otherwise: impl FnOnce() -> Vec<Self>) -> Vec<Self> {
+        let (builder, values) = (self.builder, |terms: Vec<Self>| terms.iter().map(|term| term.value).collect());
+        let arms = [builder.region(|| values(then())), builder.region(|| values(otherwise()))];
+        let types: Vec<_> = arms[0].outputs.iter().map(|&output| builder.ty(output)).collect();
+        builder.terms(Kind::If(arms.into()), &[self.value], types)
     }
 
     /// `replacement` where `condition` is true, and this value elsewhere.

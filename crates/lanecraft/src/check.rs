@@ -66,8 +66,8 @@ impl CheckOptions {
 }
 
 impl Pipeline {
-    pub(crate) fn checker(&self, options: &CheckOptions) -> Result<Checker> {
-        options.checker(&self.shader().import(&self.options().constants)?, self.options())
+    pub(crate) fn checker(&self, dispatch: &Dispatch<'_>, options: &CheckOptions) -> Result<Checker> {
+        options.checker(&self.program(dispatch)?, self.options())
     }
 
     /// Runs the dispatch under the checker, and returns what it finds, errors first. The pipeline must be of `cpu` or
@@ -78,7 +78,7 @@ impl Pipeline {
         options: &CheckOptions,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Vec<Finding>> {
-        self.check_with(&self.checker(options)?, dispatch, options, progress)
+        self.check_with(&self.checker(dispatch, options)?, dispatch, options, progress)
     }
 
     pub(crate) fn check_with(
@@ -97,10 +97,7 @@ impl Pipeline {
     /// The lines that the invocation with this `gl_GlobalInvocationID` runs, up to a million. The dispatch stops after
     /// that invocation's workgroup.
     pub fn trace(&self, dispatch: &Dispatch<'_>, invocation: [u32; 3]) -> Result<Vec<TracedLine>> {
-        let tracer = Tracer::new(
-            &self.shader().import(&self.options().constants)?,
-            &self.options().for_host(Engine::Reference),
-        )?;
+        let tracer = Tracer::new(&self.program(dispatch)?, &self.options().for_host(Engine::Reference))?;
         let lines = self.on_host(dispatch, |lent| tracer.trace(lent, invocation))?;
         let mut quoted = std::collections::HashMap::new();
         let mut locate = |line| quoted.entry(line).or_insert_with_key(|line| self.shader().locate(line)).clone();

@@ -7,6 +7,7 @@ use lanecraft_cpu::CompileError;
 use lanecraft_report::{Diagnostic, Location};
 use lanecraft_spirv::ErrorKind;
 
+use crate::image::ImageError;
 use crate::kernels::KernelError;
 use crate::{Message, NameError, ValueError};
 
@@ -46,7 +47,7 @@ pub enum Error {
     ElementSize { size: u64, element: usize },
     #[error("the shader needs {needed} bytes of push constants, but {given} are given")]
     PushConstants { needed: u64, given: usize },
-    #[error("the shader needs {needed} buffer(s) at binding {set}:{binding}, but {given} are bound")]
+    #[error("the shader needs {needed} descriptor(s) at binding {set}:{binding}, but {given} are bound")]
     Descriptors { set: u32, binding: u32, needed: usize, given: usize },
     /// The CPU's compiler refused the shader or the options.
     #[error(transparent)]
@@ -58,6 +59,8 @@ pub enum Error {
     Vulkan(lanecraft_gpu::Error),
     #[error(transparent)]
     Name(#[from] NameError),
+    #[error(transparent)]
+    Image(#[from] ImageError),
     #[error(transparent)]
     Kernel(#[from] KernelError),
     /// A value that does not suit the resource or constant called `name`.

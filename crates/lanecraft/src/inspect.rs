@@ -2,6 +2,7 @@
 
 use lanecraft_cpu::Quoter;
 use lanecraft_cpu::{CompileError, Engine, Remark, Stage};
+use lanecraft_ir::image::States;
 use lanecraft_report::{Diagnostic, Severity};
 
 use crate::value::{Shape, Typed};
@@ -45,13 +46,17 @@ impl Shader {
 
     /// The text of one stage of compiling for this machine's CPU.
     pub fn emit(&self, stage: Stage, options: &PipelineOptions) -> Result<String> {
-        Ok(lanecraft_cpu::emit(&self.import(&options.constants)?, &options.for_host(Engine::Jit), stage)?)
+        Ok(lanecraft_cpu::emit(
+            &self.import(&options.constants, &States::new())?,
+            &options.for_host(Engine::Jit),
+            stage,
+        )?)
     }
 
     /// Says how the JIT runs the shader, and which lines hold it back.
     pub fn explain(&self, options: &PipelineOptions) -> Result<Explanation> {
         let explain = |program| Ok(lanecraft_cpu::explain(&program, &options.for_host(Engine::Jit))?);
-        match self.import(&options.constants).and_then(explain) {
+        match self.import(&options.constants, &States::new()).and_then(explain) {
             Ok(found) => {
                 let remark = |it: Remark| Diagnostic::note(it.message).at(it.line.map(|at| self.locate(&at)));
                 Ok(Explanation {

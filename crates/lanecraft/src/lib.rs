@@ -38,6 +38,7 @@ mod check;
 mod device;
 mod error;
 mod files;
+pub mod image;
 mod inspect;
 mod job;
 pub mod kernels;

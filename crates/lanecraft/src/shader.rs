@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use lanecraft_cache::Cache;
 use lanecraft_cpu::Quoter;
+use lanecraft_ir::image::States;
 use lanecraft_ir::{Program, SourceLine};
 use lanecraft_report::{Diagnostic, Location, Source, Sources};
 use lanecraft_spirv::{Interface, Module, SpecConstant, Specialization};
@@ -139,8 +140,8 @@ impl Shader {
         &self.parts.file
     }
 
-    pub(crate) fn import(&self, constants: &Specialization) -> Result<Program> {
-        self.module().import(self.entry.as_deref(), constants).map_err(|cause| self.blame(cause))
+    pub(crate) fn import(&self, constants: &Specialization, images: &States) -> Result<Program> {
+        self.module().import(self.entry.as_deref(), constants, images).map_err(|cause| self.blame(cause))
     }
 
     fn blame(&self, cause: lanecraft_spirv::Error) -> Error {

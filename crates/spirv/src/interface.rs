@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use lanecraft_ir::image::ImageType;
 use spirv::Capability;
 
 /// One entry point's interface, after specialization.
@@ -33,6 +34,8 @@ pub struct Resource {
     pub kind: ResourceKind,
     /// How many descriptors the binding holds.
     pub descriptors: Descriptors,
+    /// The name of an image or a sampler; empty for a buffer, or if the module was stripped.
+    pub name: String,
     /// The blocks that alias this binding, used ones first. Empty unless it is a buffer.
     pub blocks: Vec<Block>,
     /// Whether the entry point refers to it.
@@ -48,8 +51,36 @@ pub enum ResourceKind {
     StorageBuffer,
     /// A `uniform` block.
     UniformBuffer,
-    /// An image, a sampler, a texel buffer or an acceleration structure.
+    /// An `image2D` or the like. An `imageBuffer` is a storage texel buffer.
+    StorageImage(ImageType),
+    /// A `texture2D` or the like. A `textureBuffer` or a `samplerBuffer` is a uniform texel buffer.
+    SampledImage(ImageType),
+    /// A `sampler2D` or the like: an image with its own sampler.
+    CombinedImage(ImageType),
+    /// A `sampler`.
+    Sampler,
+    /// One that lanecraft cannot bind, such as a multisampled image or an acceleration structure.
     Opaque,
+}
+
+impl ResourceKind {
+    /// Whether it is a block.
+    pub fn is_buffer(self) -> bool {
+        matches!(self, Self::StorageBuffer | Self::UniformBuffer)
+    }
+
+    /// Its type, if it is an image or a texel buffer.
+    pub fn image(self) -> Option<ImageType> {
+        match self {
+            Self::StorageImage(ty) | Self::SampledImage(ty) | Self::CombinedImage(ty) => Some(ty),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a sampler, or has one.
+    pub fn has_sampler(self) -> bool {
+        matches!(self, Self::CombinedImage(_) | Self::Sampler)
+    }
 }
 
 /// How many descriptors a binding holds.

@@ -35,11 +35,19 @@ pub(crate) fn interface(module: &Module, name: &str, function: Id, constants: &S
             StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::UniformConstant => {
                 let Descriptor { set, binding, kind, descriptors, element } =
                     Descriptor::of(module, types, id, class, pointee)?;
-                let empty =
-                    Resource { set, binding, kind, descriptors, blocks: Vec::new(), used: false, written: false };
+                let (name, blocks) = (if kind.is_buffer() { "" } else { module.name(id) }.into(), Vec::new());
+                let empty = Resource { set, binding, kind, descriptors, name, blocks, used: false, written: false };
                 let resource = resources.entry((set, binding)).or_insert(empty);
-                if kind != ResourceKind::Opaque {
-                    resource.blocks.push(block(module, types, id, element)?);
+                match (resource.kind, kind) {
+                    _ if kind.is_buffer() => resource.blocks.push(block(module, types, id, element)?),
+                    // HLSL declares a combined descriptor as a texture and a sampler at one binding.
+                    (ResourceKind::SampledImage(ty), ResourceKind::Sampler) => {
+                        resource.kind = ResourceKind::CombinedImage(ty)
+                    }
+                    (ResourceKind::Sampler, ResourceKind::SampledImage(ty)) => {
+                        (resource.kind, resource.name) = (ResourceKind::CombinedImage(ty), module.name(id).into())
+                    }
+                    _ => {}
                 }
                 resource.used |= usage.is_used(id);
                 resource.written |= usage.is_written(id) && kind != ResourceKind::UniformBuffer;
@@ -81,7 +89,10 @@ impl Descriptor {
             _ => (Descriptors::Single, pointee),
         };
         let kind = match class {
-            StorageClass::UniformConstant => ResourceKind::Opaque,
+            StorageClass::UniformConstant => match *types.shape(element)? {
+                Shape::Descriptor(kind) => kind,
+                _ => ResourceKind::Opaque,
+            },
             StorageClass::Uniform if !module.has(element, Decoration::BufferBlock) => ResourceKind::UniformBuffer,
             _ => ResourceKind::StorageBuffer,
         };

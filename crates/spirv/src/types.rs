@@ -1,12 +1,13 @@
 //! A module's types after specialization, and their layouts in memory.
 
 use lanecraft_ir::Type;
+use lanecraft_ir::image::{Dimension, ImageFormat, ImageType, Numeric};
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, Op, StorageClass};
+use spirv::{Decoration, Dim, Op, StorageClass};
 
 use crate::error::Limit;
 use crate::module::{Instruction, operation_name};
-use crate::{Error, Id, Layout, Member, Module, Result, Scalar};
+use crate::{Error, Id, Layout, Member, Module, ResourceKind, Result, Scalar};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Shape {
@@ -29,6 +30,8 @@ pub(crate) enum Shape {
         class: StorageClass,
         pointee: Id,
     },
+    /// An image or a sampler.
+    Descriptor(ResourceKind),
     /// One that lanecraft has no values of, by name.
     Opaque(String),
 }
@@ -121,6 +124,15 @@ impl<'m> Types<'m> {
                 Shape::Pointer { class: instruction.enumerant(1, StorageClass::from_u32)?, pointee: word(2)? }
             }
             Op::TypeForwardPointer => Shape::Pointer { class: StorageClass::PhysicalStorageBuffer, pointee: 0 },
+            Op::TypeImage => self.image(instruction)?,
+            Op::TypeSampler => Shape::Descriptor(ResourceKind::Sampler),
+            Op::TypeSampledImage => match self.shape(word(1)?)? {
+                &Shape::Descriptor(ResourceKind::SampledImage(ty)) if ty.dimension != Dimension::Buffer => {
+                    Shape::Descriptor(ResourceKind::CombinedImage(ty))
+                }
+                same @ (Shape::Descriptor(_) | Shape::Opaque(_)) => same.clone(),
+                _ => return Err(instruction.invalid("is not of an image")),
+            },
             op => Shape::Opaque(operation_name(op)),
         };
         // Only a forward pointer is declared again; anything else could make a type contain itself.
@@ -133,6 +145,28 @@ impl<'m> Types<'m> {
         Ok(())
     }
 
+    fn image(&self, instruction: Instruction<'_>) -> Result<Shape> {
+        let dimension = match instruction.enumerant(2, Dim::from_u32)? {
+            _ if instruction.word(5)? != 0 => return Ok(Shape::Opaque("a multisampled image".into())),
+            Dim::Dim1D => Dimension::One,
+            Dim::Dim2D => Dimension::Two,
+            Dim::Dim3D => Dimension::Three,
+            Dim::DimCube => Dimension::Cube,
+            Dim::DimBuffer => Dimension::Buffer,
+            other => return Ok(Shape::Opaque(format!("an image of the kind {other:?}"))),
+        };
+        let format = ImageFormat::from_spirv(instruction.word(7)?);
+        let numeric = match self.shape(instruction.word(1)?)? {
+            Shape::Scalar(Scalar::F16 | Scalar::F32) => Numeric::Float,
+            Shape::Scalar(Scalar::I32 | Scalar::I64) => Numeric::Signed,
+            Shape::Scalar(Scalar::U32 | Scalar::U64) => Numeric::Unsigned,
+            _ => return Err(instruction.invalid("has texels of a type that Vulkan does not allow")),
+        };
+        let ty = ImageType { dimension, arrayed: instruction.word(4)? != 0, numeric, format };
+        let is_storage = instruction.word(6)? == 2;
+        Ok(Shape::Descriptor(if is_storage { ResourceKind::StorageImage(ty) } else { ResourceKind::SampledImage(ty) }))
+    }
+
     fn measure(&self, shape: Shape) -> Result<TypeInfo> {
         let (members, repeats) = members(&shape);
         let mut info = TypeInfo { scalars: 0, parts: 1, depth: 0, shape: Shape::Void };
@@ -142,7 +176,7 @@ impl<'m> Types<'m> {
             info.parts = Limit::TYPE_PARTS.check(info.parts + member.parts)?.into();
             info.depth = Limit::TYPE_NESTING.check(info.depth.max(member.depth + 1))?.into();
         }
-        if matches!(shape, Shape::Scalar(_) | Shape::Pointer { .. } | Shape::Opaque(_)) {
+        if matches!(shape, Shape::Scalar(_) | Shape::Pointer { .. } | Shape::Descriptor(_) | Shape::Opaque(_)) {
             info.scalars = 1;
         }
         Ok(TypeInfo { shape, ..info })
@@ -178,6 +212,7 @@ impl<'m> Types<'m> {
             Shape::Scalar(scalar) => Ok(vec![ir_type(*scalar)]),
             Shape::Pointer { .. } => Ok(vec![Type::I64]),
             Shape::Opaque(name) => Err(Error::unsupported(name)),
+            Shape::Descriptor(_) => Err(held_descriptor()),
             _ => Ok(members
                 .iter()
                 .map(|&member| self.flatten(member))
@@ -267,9 +302,14 @@ impl<'m> Types<'m> {
                 Layout::Struct { name: self.module.name(id).into(), members }
             }
             Shape::Opaque(ref name) => return Err(Error::unsupported(name)),
+            Shape::Descriptor(_) => return Err(held_descriptor()),
             Shape::Void => return Err(Error::invalid(format!("the type %{id} has no layout"))),
         })
     }
+}
+
+pub(crate) fn held_descriptor() -> Error {
+    Error::unsupported("an image or a sampler in a variable, a structure or a function's result")
 }
 
 /// The types that a shape is made of, and how often they repeat.

@@ -17,6 +17,9 @@ pub(crate) struct Usage {
     stored: FxHashMap<Id, Id>,
     /// The pointers that each pointer may be derived from.
     origins: FxHashMap<Id, Vec<Id>>,
+    /// The pointer that each value was loaded through, and the images that are written.
+    loads: FxHashMap<Id, Id>,
+    written_images: Vec<Id>,
 }
 
 impl Usage {
@@ -29,6 +32,11 @@ impl Usage {
                     pending.extend(usage.instruction(module, module.read(span))?);
                 }
             }
+        }
+        while let Some(image) = usage.written_images.pop() {
+            usage.changed.insert(image);
+            usage.written_images.extend(usage.loads.remove(&image));
+            usage.written_images.extend(usage.origins.remove(&image).unwrap_or_default());
         }
         let mut pending: Vec<_> = usage.changed.iter().chain(usage.stored.keys()).copied().collect();
         while let Some(pointer) = pending.pop() {
@@ -67,8 +75,12 @@ impl Usage {
     fn instruction(&mut self, module: &Module, instruction: Instruction<'_>) -> Result<Option<Id>> {
         let word = |place| instruction.word(place);
         match instruction.op {
-            Op::Load
-            | Op::AtomicLoad
+            Op::Load => {
+                self.used.insert(word(2)?);
+                self.loads.insert(word(1)?, word(2)?);
+            }
+            Op::ImageWrite => self.written_images.push(word(0)?),
+            Op::AtomicLoad
             | Op::ArrayLength
             | Op::CooperativeMatrixLoadKHR
             | Op::CooperativeMatrixLoadNV

@@ -31,8 +31,10 @@ macro_rules! kinds {
 kinds! {
     /// Unordered accesses to one byte.
     DataRace "data-race";
-    /// An index outside its array, or a byte outside its buffer.
+    /// An index outside its array, a byte outside its buffer, or a texel outside its image.
     OutOfBounds "out-of-bounds";
+    /// An image whose format is not the one that the shader declares.
+    FormatMismatch "format-mismatch";
     /// A used value that was never written.
     Uninitialized "uninitialized";
     /// A barrier that part of the workgroup does not reach.

@@ -1,6 +1,6 @@
 //! What the interpreter announces as it runs.
 
-use lanecraft_ir::{Program, Statement, Value};
+use lanecraft_ir::{Index, Program, Statement, Value};
 
 use super::{Lanes, Registers};
 use crate::Invocation;
@@ -34,12 +34,16 @@ impl Step<'_, '_> {
         else {
             return "memory behind a pointer".into();
         };
-        let subscripts: String =
-            address.indices.iter().map(|index| format!("[{}]", self.registers.get(index.value, lane) as i32)).collect();
-        format!(
-            "`{}{subscripts}`",
-            self.program.declarations.variables[variable].name_at(address.offset).escape_debug()
-        )
+        let name = self.program.declarations.variables[variable].name_at(address.offset).escape_debug();
+        let number = |index: &Index| (self.registers.get(index.value, lane) as i32).to_string();
+        match self.program.texel(address) {
+            Some(texel) => {
+                format!("the texel ({}) of `{name}`", texel.iter().map(number).collect::<Vec<_>>().join(", "))
+            }
+            None => {
+                format!("`{name}{}`", address.indices.iter().map(|it| format!("[{}]", number(it))).collect::<String>())
+            }
+        }
     }
 
     /// The bytes of each scalar that an access moves.
@@ -84,7 +88,7 @@ macro_rules! events {
 events! {
     /// A workgroup is about to start.
     fn starting(worker: &Worker<'p>);
-    /// A computation, a built-in, a size query or a subgroup operation.
+    /// A computation, a built-in, a size query, a subgroup operation or a print.
     fn computed(step: &Step<'_, 'p>);
     fn accessed(step: &Step<'_, 'p>, landing: &Landing);
     /// The construct's parameters or results are about to take these values.

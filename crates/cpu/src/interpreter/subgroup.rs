@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::sync::atomic::{Ordering, fence};
 
-use lanecraft_ir::{Address, Builtin, Kind, Program, Region, Statement, Type, Value};
+use lanecraft_ir::{Address, Builtin, Kind, Program, Purpose, Region, Statement, Type, Value};
 use rustc_hash::FxBuildHasher;
 
 use super::{Arrangement, Landing, Lanes, Observer, Registers, Step, exchange};
@@ -132,11 +132,11 @@ impl<'p> Subgroup<'p> {
         Ok(())
     }
 
-    fn step(
+    fn step<O: Observer<'p>>(
         &mut self,
         statement: &'p Statement,
         worker: &mut Worker<'p>,
-        observer: &mut impl Observer<'p>,
+        observer: &mut O,
     ) -> Result<(), Stop> {
         let (active, results) = (self.active, &statement.results[..]);
         match &statement.kind {
@@ -145,6 +145,8 @@ impl<'p> Subgroup<'p> {
             Kind::Subgroup(op) => {
                 exchange::exchange(*op, statement, self.program.ty(results[0]), &mut self.registers, active)
             }
+            Kind::Print(format)
+                if O::CHECKS_ACCESSES && self.program.declarations.formats[*format].purpose != Purpose::Message => {}
             Kind::BufferSize(_) | Kind::Print(_) => {
                 for lane in active {
                     let bits = worker.serve(statement, self.locals()[lane], |value| self.registers.get(value, lane))?;

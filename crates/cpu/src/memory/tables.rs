@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::EntityRef;
-use lanecraft_ir::{Address, Kind, Program, Space, Variable};
+use lanecraft_ir::{Address, BufferBinding, Contents, Kind, Program, Space, Variable};
 
 use super::{MAX_BUFFER_BYTES, Span};
 use crate::executable::Executable;
@@ -63,6 +63,10 @@ impl<'d> Tables<'d> {
         tables.entries[Self::ALLOCATIONS] = tables.add(dispatch.allocations)?;
         for &Needs { variable, alignment } in &kernel.needs {
             tables.entries[Self::entry(variable)] = match &variables[variable].space {
+                &Space::Buffer(BufferBinding { set, binding, contents: Contents::ImageTable, .. }) => {
+                    let table = dispatch.images.and_then(|images| images.table(set, binding));
+                    tables.add(&[View(Span::read_only(table.ok_or(DispatchError::Unbound { set, binding })?))])?
+                }
                 Space::Buffer(at) => {
                     let (set, binding) = (at.set, at.binding);
                     let bound = dispatch.bindings.iter().find(|bound| (bound.set, bound.binding) == (set, binding));

@@ -6,8 +6,8 @@ mod precision;
 
 use lanecraft_cpu::{Binding, Dispatch, Engine, Kernel, Options, View};
 use lanecraft_ir::{
-    Address, Base, BufferBinding, Builder, Builtin, Declarations, Index, Kind, Op, Ordering, Program, Space, Type,
-    VariableInfo,
+    Address, Base, BufferBinding, Builder, Builtin, Contents, Declarations, Index, Kind, Op, Ordering, Program, Space,
+    Type, VariableInfo,
 };
 
 const WORKGROUP: usize = 64;
@@ -24,7 +24,7 @@ fn engines() -> Vec<Options> {
 /// in the first.
 fn program(op: Op, operands: &[Type], result: Type) -> Program {
     let mut declarations = Declarations { workgroup_size: [WORKGROUP as u32, 1, 1], ..Declarations::default() };
-    let space = Space::Buffer(BufferBinding { set: 0, binding: 0, uniform: false, array: false });
+    let space = Space::Buffer(BufferBinding { set: 0, binding: 0, contents: Contents::Storage, array: false });
     let records = declarations.variables.push(VariableInfo::new("records", space, 0));
     let builder = Builder::new(Program::new(declarations));
     let record = builder.builtin(Builtin::WorkgroupId(0)) * WORKGROUP as i64 + builder.builtin(Builtin::LocalIndex);

@@ -163,6 +163,7 @@ impl Resources<'_> {
             views: views(regions),
         });
         run(&lanecraft_cpu::Dispatch {
+            images: None,
             base: self.base,
             groups: self.groups,
             bindings: &bindings.collect::<Vec<_>>(),

@@ -118,7 +118,7 @@ impl Pipeline {
         let Variant { entry, constants, subgroup_size, .. } = &variant;
         let module = shader.module.clone().map_err(blame)?;
         let interface = module.interface(Some(entry), constants).map_err(blame)?;
-        let program = module.import(Some(entry), constants).map_err(blame)?;
+        let program = module.import(Some(entry), constants, &Default::default()).map_err(blame)?;
         let code = if device.physical.settings.check {
             let options = CheckOptions { subgroup_sizes: vec![*subgroup_size], partial_subgroups: false };
             Checker::new(&program, &options).map(Box::new).map(Code::Checked)

@@ -6,6 +6,7 @@ mod dead_code;
 mod expand;
 mod float_controls;
 mod fuse;
+mod images;
 mod promote;
 mod regroup;
 mod replace;
@@ -27,9 +28,11 @@ use simplify::Unrolling;
 const MAX_ROUNDS: usize = 12;
 
 /// Fixes the subgroup size, optimises, and leaves only what an engine must implement: no library rows, no half
-/// precision arithmetic, no `bool`s in memory, and no built-ins of the subgroup.
-pub fn lower(program: &Program, subgroup_size: u32) -> Program {
+/// precision arithmetic, no `bool`s in memory, and no built-ins of the subgroup. A texel out of bounds is still
+/// complained of if such accesses are `faults`.
+pub fn lower(program: &Program, subgroup_size: u32, faults: bool) -> Program {
     let program = checked("subgroup size", fix_subgroup_size(program.clone(), subgroup_size));
+    let program = checked("images", images::strip(program, faults));
     let program = checked("structure", structure::structure(program));
     let program = checked("fuse", fuse::fuse(optimize(program)));
     let program = checked("expand", expand::expand(program));

@@ -4,7 +4,7 @@
 //! invocations have nothing to do with each other, the same grid can run as rows.
 
 use super::replace::replace;
-use crate::{Builder, Builtin, Kind, Op, Program, Region, Space, Statement, Term};
+use crate::{Builder, Builtin, Kind, Op, Program, Purpose, Region, Space, Statement, Term};
 
 /// The invocations in a new workgroup, unless the old ones were longer along x.
 const ROW: u32 = 32;
@@ -61,7 +61,8 @@ fn is_social(program: &Program, statement: &Statement) -> bool {
         program.declarations.variables.values().any(|info| info.addressed && matches!(info.space, Space::Shared { .. }))
     };
     match &statement.kind {
-        Kind::Barrier(..) | Kind::Print(_) => true,
+        Kind::Barrier(..) => true,
+        Kind::Print(format) => program.declarations.formats[*format].purpose == Purpose::Message,
         Kind::Loop(..) => statement.any(&polls),
         _ => statement.address().is_some_and(|address| {
             program.space(address).map_or_else(shares, |space| matches!(space, Space::Shared { .. }))

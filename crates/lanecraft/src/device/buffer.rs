@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Pod;
+use lanecraft_ir::image::Descriptor;
 
 use super::bytes::Bytes;
 use super::host::Memory;
@@ -21,11 +22,12 @@ pub(super) enum Storage {
     Vulkan(lanecraft_gpu::Buffer),
 }
 
-/// The part of a [`Buffer`] that one descriptor reaches.
+/// What one descriptor holds: part of a [`Buffer`], which may be [an image](View::into_image).
 #[derive(Clone, Debug)]
 pub struct View {
     pub(super) buffer: Buffer,
     pub(super) range: Range<u64>,
+    pub(super) descriptor: Descriptor,
 }
 
 impl Buffer {
@@ -47,13 +49,13 @@ impl Buffer {
 
     /// All of it, to bind.
     pub fn view(&self) -> View {
-        View { buffer: self.clone(), range: 0..self.size() }
+        View { buffer: self.clone(), range: 0..self.size(), descriptor: Descriptor::default() }
     }
 
     /// The bytes in `range`, to bind.
     pub fn slice(&self, range: Range<u64>) -> Result<View> {
         self.check(range.start, range.end)?;
-        Ok(View { buffer: self.clone(), range })
+        Ok(View { range, ..self.view() })
     }
 
     /// Copies `bytes` into it, from `offset` on.

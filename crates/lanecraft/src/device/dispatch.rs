@@ -51,7 +51,7 @@ impl Dispatch<'_> {
         if (given as u64) < needed {
             return Err(Error::PushConstants { needed, given });
         }
-        for &Resource { set, binding, descriptors, .. } in interface.resources.iter().filter(|it| it.used) {
+        for resource @ &Resource { set, binding, descriptors, .. } in interface.resources.iter().filter(|it| it.used) {
             let found = self.bindings.iter().find(|it| (it.set, it.binding) == (set, binding));
             let given = found.map_or(0, |it| it.views.len());
             let needed = match descriptors {
@@ -62,6 +62,7 @@ impl Dispatch<'_> {
             if given != needed {
                 return Err(Error::Descriptors { set, binding, needed, given });
             }
+            found.into_iter().flat_map(|it| &it.views).try_for_each(|view| view.check_for(resource))?;
         }
         Ok(())
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError, Weak};
 
 use lanecraft_cpu::Engine;
+use lanecraft_ir::image::Images;
 
 use super::buffer::Storage;
 use super::bytes::Bytes;
@@ -47,6 +48,7 @@ impl Host {
     pub fn lend<T>(
         &self,
         dispatch: &Dispatch<'_>,
+        images: &Images,
         uses_addresses: bool,
         run: impl FnOnce(&lanecraft_cpu::Dispatch<'_>) -> T,
     ) -> Result<T> {
@@ -79,6 +81,7 @@ impl Host {
             groups: dispatch.groups,
             base: [0; 3],
             bindings: &bindings.collect::<Result<Vec<_>>>()?,
+            images: Some(images),
             push_constants: dispatch.push_constants,
             allocations: &addressable
                 .iter()

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use lanecraft_cpu::{Bounds, Checker, DispatchError, Engine, FaultKind, Kernel, Outcome, Quoter};
+use lanecraft_cpu::{Bounds, ByImages, Checker, DispatchError, Engine, FaultKind, Kernel, Outcome, Quoter};
+use lanecraft_ir::Program;
+use lanecraft_ir::image::States;
 use lanecraft_report::Diagnostic;
 use lanecraft_spirv::{Capability, Interface, Specialization};
 
@@ -37,6 +39,10 @@ impl PipelineOptions {
         }
     }
 
+    fn kernel(&self, program: &Program, shader: &Shader, engine: Engine) -> Result<Kernel> {
+        Ok(Kernel::new(program, &lanecraft_cpu::Options { name: shader.file().into(), ..self.for_host(engine) })?)
+    }
+
     fn for_vulkan(&self) -> lanecraft_gpu::PipelineOptions {
         let Self { subgroup_size, full_subgroups, varying_subgroup_size, .. } = *self;
         lanecraft_gpu::PipelineOptions { subgroup_size, full_subgroups, varying_subgroup_size }
@@ -56,8 +62,8 @@ struct Parts {
 }
 
 enum Code {
-    Host(Arc<Host>, Box<Kernel>),
-    Checked(Arc<Host>, Box<Checker>, CheckOptions),
+    Host(Arc<Host>, ByImages<Kernel>),
+    Checked(Arc<Host>, ByImages<Checker>, CheckOptions),
     Vulkan(lanecraft_gpu::Device, Box<lanecraft_gpu::Pipeline>),
 }
 
@@ -66,14 +72,12 @@ impl Pipeline {
         let interface = shader.interface(&options.constants)?;
         let code = match &device.backend {
             Backend::Host(host) => {
-                let program = shader.import(&options.constants)?;
+                let program = shader.import(&options.constants, &States::new())?;
                 match host.checks.clone() {
-                    Some(checks) => Code::Checked(host.clone(), checks.checker(&program, options)?.into(), checks),
-                    None => {
-                        let named =
-                            lanecraft_cpu::Options { name: shader.file().into(), ..options.for_host(host.engine) };
-                        Code::Host(host.clone(), Kernel::new(&program, &named)?.into())
+                    Some(checks) => {
+                        Code::Checked(host.clone(), ByImages::new(checks.checker(&program, options)?), checks)
                     }
+                    None => Code::Host(host.clone(), ByImages::new(options.kernel(&program, shader, host.engine)?)),
                 }
             }
             Backend::Vulkan(vulkan) => {
@@ -114,6 +118,11 @@ impl Pipeline {
         &self.0.options
     }
 
+    /// The program, as it is for this dispatch's images.
+    pub(crate) fn program(&self, dispatch: &Dispatch<'_>) -> Result<Program> {
+        self.shader().import(&self.options().constants, dispatch.images(self.interface()).states())
+    }
+
     fn uses_addresses(&self) -> bool {
         self.interface().capabilities.contains(&Capability::PhysicalStorageBufferAddresses)
     }
@@ -126,21 +135,26 @@ impl Pipeline {
     ) -> Result<T> {
         let (Code::Host(host, _) | Code::Checked(host, ..)) = &self.0.code else { return Err(Error::NeedsCpu) };
         dispatch.check(self.interface())?;
-        host.lend(dispatch, self.uses_addresses(), run)?.map_err(|error| Error::CpuDispatch(Box::new(error)))
+        host.lend(dispatch, &dispatch.images(self.interface()), self.uses_addresses(), run)?
+            .map_err(|error| Error::CpuDispatch(Box::new(error)))
     }
 
     /// Runs the shader, and waits until it has finished.
     pub fn dispatch(&self, dispatch: &Dispatch<'_>) -> Result<Run> {
         let start = Instant::now();
         match &self.0.code {
-            Code::Checked(host, checker, options) => {
-                let found = self.check_with(checker, dispatch, options, &|_| ())?;
+            Code::Checked(host, checkers, options) => {
+                let checker = checkers.get(&dispatch.images(self.interface()), |_| self.checker(dispatch, options))?;
+                let found = self.check_with(&checker, dispatch, options, &|_| ())?;
                 host.findings().extend(found);
                 Ok(Run { elapsed: start.elapsed(), messages: vec![] })
             }
-            Code::Host(host, kernel) => {
+            Code::Host(host, kernels) => {
                 dispatch.check(self.interface())?;
-                let outcome = host.lend(dispatch, self.uses_addresses(), |lent| kernel.dispatch(lent))?;
+                let images = dispatch.images(self.interface());
+                let kernel = kernels
+                    .get(&images, |_| self.options().kernel(&self.program(dispatch)?, self.shader(), host.engine))?;
+                let outcome = host.lend(dispatch, &images, self.uses_addresses(), |lent| kernel.dispatch(lent))?;
                 self.quote(outcome, start.elapsed())
             }
             Code::Vulkan(device, _) => {

@@ -38,10 +38,10 @@ impl Job {
             unrun.bindings.iter().position(|it| (it.set, it.binding) == (set, binding)).unwrap_or(usize::MAX)
         };
         let bytes: Vec<_> = differences.iter().map(|it| (binding(it.place), it.place.2 as usize, it.first)).collect();
-        let checker = unrun.pipeline.checker(&CheckOptions {
-            subgroup_sizes: vec![self.pipeline.subgroup_size()],
-            ..CheckOptions::default()
-        })?;
+        let checker = unrun.pipeline.checker(
+            &unrun.dispatch(),
+            &CheckOptions { subgroup_sizes: vec![self.pipeline.subgroup_size()], ..CheckOptions::default() },
+        )?;
         let writers = unrun.pipeline.on_host(&unrun.dispatch(), |lent| checker.writers(lent, &bytes))?;
         let [ours, theirs] = [self, other].map(|job| job.pipeline.device().name());
         let describe = |(difference, writer): (Difference, Option<lanecraft_cpu::Writer>)| {

@@ -84,6 +84,6 @@ fn calls_that_multiply_are_refused() {
     let glsl = format!(
         "#version 450\nlayout(binding = 0) buffer B {{ uint x; }};\nvoid f0() {{}}\n{functions}void main() {{ f39(); x = 1u; }}"
     );
-    let error = compile(&glsl).module().import(None, &Default::default()).unwrap_err();
+    let error = compile(&glsl).module().import(None, &Default::default(), &Default::default()).unwrap_err();
     assert!(error.to_string().contains("after inlining is over the limit"), "{error}");
 }

@@ -49,7 +49,7 @@ fn random_damage_is_refused_or_contained() {
             damage(&mut words, &mut random);
             let program = Module::from_words(words).and_then(|module| {
                 module.interface(None, &Default::default())?;
-                module.import(None, &Default::default())
+                module.import(None, &Default::default(), &Default::default())
             });
             let engine = if jit && round == 0 { Engine::Jit } else { Engine::Interpreter };
             let kernel = match program.map(|program| Kernel::new(&program, &options(engine, 8, None))) {

@@ -24,7 +24,7 @@ fn compile(glsl: &str) -> Shader {
 }
 
 fn import(shader: &Shader) -> Program {
-    shader.module().import(None, &Default::default()).unwrap()
+    shader.module().import(None, &Default::default(), &Default::default()).unwrap()
 }
 
 fn has_jit() -> bool {

@@ -3,7 +3,7 @@
 use lanecraft_ir::{AtomicOp, Kind, Op as Ir, Ordering, Scope, Term, Values};
 use spirv::{MemorySemantics, Op};
 
-use super::{Importer, Terms, memory};
+use super::{Data, Importer, Terms, memory};
 use crate::module::Instruction;
 use crate::{Error, Id, Result};
 
@@ -77,16 +77,19 @@ impl<'a> Importer<'a> {
         op: AtomicOp,
         operands: &[Term<'_>],
     ) -> Result<Terms<'a>> {
-        let place = self.place(instruction.word(pointer)?)?;
+        let (id, ordering) = (instruction.word(pointer)?, self.ordering(instruction, pointer + 1)?);
+        let values: Values = operands.iter().map(|operand| operand.value).collect();
+        if let Data::Texel(texel) = &self.item(id)?.data {
+            return Ok(self.texel_atomic(texel, op, ordering, &values));
+        }
+        let place = self.place(id)?;
         let [(_, ty, 1)] = memory::runs(&place.layout)?[..] else {
             return Err(instruction.invalid("does not point to a scalar"));
         };
         if operands.iter().any(|operand| operand.ty() != ty) {
             return Err(instruction.invalid("has a value that is not of its pointer's type"));
         }
-        let kind = Kind::Atomic(op, place.address, self.ordering(instruction, pointer + 1)?);
-        let operands: Values = operands.iter().map(|operand| operand.value).collect();
-        let results = self.builder.push(kind, &operands, Some(ty).filter(|_| op != AtomicOp::Store));
-        Ok(results.iter().map(|&result| self.builder.term(result)).collect())
+        let kind = Kind::Atomic(op, place.address, ordering);
+        Ok(self.builder.terms(kind, &values, Some(ty).filter(|_| op != AtomicOp::Store)))
     }
 }

@@ -20,7 +20,7 @@ impl<'a> Importer<'a> {
                 self.fetch(instruction, &place)
             }
             (Op::CompositeExtract, _) => self.expression(instruction),
-            (_, data @ (Data::Pointer(_) | Data::Stored(_))) => self.bind(instruction, data),
+            (_, data @ (Data::Pointer(_) | Data::Stored(_) | Data::Texel(_))) => self.bind(instruction, data),
             _ => self.define(instruction, &self.terms(instruction.word(2)?)?),
         }
     }

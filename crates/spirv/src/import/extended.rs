@@ -2,7 +2,7 @@
 
 use std::f64::consts::PI;
 
-use lanecraft_ir::{FormatInfo, Kind, Op as Ir, Term, Type, Values};
+use lanecraft_ir::{FormatInfo, Kind, Op as Ir, Purpose, Term, Type, Values};
 use spirv::GlslStd450Op as Glsl;
 
 use super::{Importer, Terms, conversion::repack};
@@ -38,6 +38,7 @@ impl<'a> Importer<'a> {
         let info = FormatInfo {
             text: text.to_string(),
             arguments: arguments.iter().map(|terms| (terms[0].ty(), terms.len())).collect(),
+            purpose: Purpose::Message,
         };
         let format = self.builder.program_mut().declarations.formats.push(info);
         self.builder.push(

@@ -127,12 +127,7 @@ impl<'a> Importer<'a> {
         let mut terms = Vec::new();
         for (offset, ty, count) in runs(&place.layout)? {
             let load = Kind::Load(moved(&place.address, offset)?, place.ordering);
-            terms.extend(
-                self.builder
-                    .push(load, &[], std::iter::repeat_n(ty, count))
-                    .iter()
-                    .map(|&value| self.builder.term(value)),
-            );
+            terms.extend(self.builder.terms(load, &[], std::iter::repeat_n(ty, count)));
         }
         Ok(terms)
     }

@@ -8,6 +8,7 @@ mod constant;
 mod control;
 mod conversion;
 mod extended;
+mod image;
 mod linear_algebra;
 mod memory;
 mod pointer;
@@ -16,6 +17,7 @@ mod variable;
 
 use std::rc::Rc;
 
+use lanecraft_ir::image::States;
 use lanecraft_ir::passes::{self, FloatControls};
 use lanecraft_ir::{Builder, Line, Location, Program, Term, Value, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -28,9 +30,10 @@ use crate::usage::Usage;
 use crate::{Error, Id, Layout, Module, Result, Specialization};
 use pointer::Place;
 
-pub(crate) fn import(module: &Module, function: Id, constants: &Specialization) -> Result<Program> {
+pub(crate) fn import(module: &Module, function: Id, constants: &Specialization, images: &States) -> Result<Program> {
     let builder = Builder::new(Program::default());
     let mut importer = Importer::specialize(module, function, constants, &builder)?;
+    importer.images = images.clone();
     for &span in module.globals.iter().filter(|span| span.op == Op::Variable) {
         importer.located(module.read(span), Importer::global_variable)?;
     }
@@ -58,6 +61,8 @@ enum Data {
     Pointer(Place),
     /// A composite too large to take apart, in memory that nothing else writes.
     Stored(Place),
+    Opaque(Rc<image::Opaque>),
+    Texel(Rc<image::TexelPointer>),
     /// A constant that cannot be translated, which only matters if it is used.
     Failed(Box<Error>),
 }
@@ -70,6 +75,7 @@ pub(crate) struct Importer<'a> {
     builder: &'a Builder,
     pub types: Types<'a>,
     pub usage: Usage,
+    images: States,
     items: FxHashMap<Id, Item>,
     constants: FxHashSet<Id>,
     layouts: FxHashMap<(Id, bool), Rc<Layout>>,
@@ -98,6 +104,7 @@ impl<'a> Importer<'a> {
             builder,
             types: Types::new(module),
             usage: Usage::of(module, function)?,
+            images: States::new(),
             items: FxHashMap::default(),
             constants: FxHashSet::default(),
             layouts: FxHashMap::default(),
@@ -149,6 +156,10 @@ impl<'a> Importer<'a> {
             Op::Variable => self.local_variable(instruction),
             Op::Undef => self.filled(instruction),
             Op::FunctionCall => self.call(instruction),
+            _ if self.passes_opaque(instruction) => self.pass_opaque(instruction),
+            Op::Image | Op::SampledImage => self.pass_opaque(instruction),
+            Op::ImageTexelPointer => self.texel_pointer(instruction),
+            Op::ImageWrite => self.image_write(instruction),
             Op::Load | Op::Store | Op::CopyMemory => self.access(instruction),
             Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
                 self.access_chain(instruction)
@@ -171,6 +182,7 @@ impl<'a> Importer<'a> {
             Self::linear_algebra,
             Self::subgroup,
             Self::atomic,
+            Self::image,
             Self::pointer_arithmetic,
         ];
         self.builder.set_precise(instruction.word(1).is_ok_and(|id| self.is_precise(id)));
@@ -223,6 +235,7 @@ impl<'a> Importer<'a> {
             Data::Scalars(values) => Ok(values.iter().map(|&value| self.builder.term(value)).collect()),
             Data::Pointer(place) => Ok(vec![self.encode(place)?]),
             Data::Stored(place) => self.read(place),
+            Data::Opaque(_) | Data::Texel(_) => Err(crate::types::held_descriptor()),
             Data::Failed(error) => Err((**error).clone()),
         }
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use lanecraft_ir::{Address, Base, BufferBinding, Ordering, Space, Term, Variable, VariableInfo};
+use lanecraft_ir::{Address, Base, BufferBinding, Contents, Ordering, Space, Term, Variable, VariableInfo};
 use spirv::{Decoration, StorageClass};
 
 use super::memory::{self, LARGE};
@@ -34,9 +34,12 @@ impl<'a> Importer<'a> {
             }
             StorageClass::PushConstant => self.allocate(self.block_name(id, pointee), pointee, Space::Push),
             StorageClass::Uniform | StorageClass::StorageBuffer => self.buffer(id, class, pointee),
-            StorageClass::UniformConstant => {
-                self.layout(pointee, true).and(Err(Error::unsupported("a uniform outside a block")))
-            }
+            StorageClass::UniformConstant => match Descriptor::of(self.module, &self.types, id, class, pointee)? {
+                Descriptor { kind: ResourceKind::Opaque, .. } => {
+                    self.layout(pointee, true).and(Err(Error::unsupported("a uniform outside a block")))
+                }
+                descriptor => return self.bind(instruction, self.opaque_variable(id, &descriptor)),
+            },
             _ => Err(Error::unsupported(format!("the storage class {class:?}"))),
         };
         // Failing at the use, not here, gives the error a useful line.
@@ -157,7 +160,8 @@ impl<'a> Importer<'a> {
         let layout = self.layout(element, true)?;
         let size = layout.size().min(u32::MAX.into()) as u32;
         let array = descriptors != Descriptors::Single;
-        let space = Space::Buffer(BufferBinding { set, binding, uniform: kind == ResourceKind::UniformBuffer, array });
+        let contents = if kind == ResourceKind::UniformBuffer { Contents::Uniform } else { Contents::Storage };
+        let space = Space::Buffer(BufferBinding { set, binding, contents, array });
         let name = Some(self.block_name(id, element)).filter(|name| !name.is_empty());
         let variable =
             self.declare(&name.map_or_else(|| format!("binding {set}:{binding}"), String::from), space, size);

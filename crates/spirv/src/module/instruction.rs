@@ -65,8 +65,10 @@ impl<'m> Instruction<'m> {
 pub(crate) fn operation_name(op: Op) -> String {
     let name = format!("Op{op:?}");
     let features = [
-        ("Image", "images"),
-        ("Sampler", "samplers"),
+        ("Sparse", "sparse images"),
+        ("Dref", "depth comparison"),
+        ("ImplicitLod", "implicit derivatives"),
+        ("QueryLod", "implicit derivatives"),
         ("Cooperative", "cooperative types"),
         ("Ray", "ray queries"),
         ("Acceleration", "ray queries"),

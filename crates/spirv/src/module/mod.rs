@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use instruction::{Instruction, Span, literal, operation_name};
+use lanecraft_ir::image::States;
 use lanecraft_ir::{Program, SourceLine};
 use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration};
@@ -126,9 +127,10 @@ impl Module {
         reflect::interface(self, name, function, constants)
     }
 
-    /// Translates an entry point, chosen as by [`Module::interface`], to a verified program.
-    pub fn import(&self, entry: Option<&str>, constants: &Specialization) -> Result<Program> {
-        lanecraft_ir::with_deep_stack(|| import::import(self, self.entry(entry)?.1, constants))
+    /// Translates an entry point, chosen as by [`Module::interface`], to a verified program. An image that has no
+    /// state is taken to have its declared format, one level, and the default sampler.
+    pub fn import(&self, entry: Option<&str>, constants: &Specialization, images: &States) -> Result<Program> {
+        lanecraft_ir::with_deep_stack(|| import::import(self, self.entry(entry)?.1, constants, images))
     }
 
     fn entry(&self, name: Option<&str>) -> Result<(&str, Id)> {

@@ -1,5 +1,6 @@
 //! What `inspect` says of a shader, in the form of its JSON.
 
+use lanecraft::image::{Dimension, ImageFormat, ImageType, Numeric};
 use lanecraft::{Constant, Descriptors, Diagnostic, Explanation, Interface, Layout, ResourceKind, Scalar};
 use serde::Serialize;
 
@@ -22,12 +23,26 @@ pub struct Resource {
     pub set: u32,
     pub binding: u32,
     pub kind: &'static str,
+    /// Of an image or a sampler.
+    pub name: String,
+    pub image: Option<Image>,
     pub is_array: bool,
     /// `None` if the caller chooses how many.
     pub descriptors: Option<u32>,
     pub used: bool,
     pub written: bool,
     pub blocks: Vec<Block>,
+}
+
+#[derive(Serialize)]
+pub struct Image {
+    /// Such as `2D array`.
+    pub shape: String,
+    /// `float`, `int` or `uint`.
+    #[serde(rename = "type")]
+    pub type_name: &'static str,
+    /// As GLSL names it, if the shader declares one.
+    pub format: Option<&'static str>,
 }
 
 #[derive(Serialize)]
@@ -77,6 +92,10 @@ fn resource(resource: &lanecraft::Resource) -> Resource {
     let kind = match resource.kind {
         ResourceKind::StorageBuffer => "buffer",
         ResourceKind::UniformBuffer => "uniform",
+        ResourceKind::StorageImage(_) => "storage image",
+        ResourceKind::SampledImage(_) => "sampled image",
+        ResourceKind::CombinedImage(_) => "sampled image with sampler",
+        ResourceKind::Sampler => "sampler",
         ResourceKind::Opaque => "opaque",
     };
     let (is_array, descriptors) = match resource.descriptors {
@@ -88,12 +107,31 @@ fn resource(resource: &lanecraft::Resource) -> Resource {
         set,
         binding,
         kind,
+        name: resource.name.clone(),
+        image: resource.kind.image().map(image),
         is_array,
         descriptors,
         used,
         written,
         blocks: resource.blocks.iter().map(block).collect(),
     }
+}
+
+fn image(ty: ImageType) -> Image {
+    let dimension = match ty.dimension {
+        Dimension::One => "1D",
+        Dimension::Two => "2D",
+        Dimension::Three => "3D",
+        Dimension::Cube => "cube",
+        Dimension::Buffer => "buffer",
+    };
+    let type_name = match ty.numeric {
+        Numeric::Float => "float",
+        Numeric::Signed => "int",
+        Numeric::Unsigned => "uint",
+    };
+    let shape = format!("{dimension}{}", if ty.arrayed { " array" } else { "" });
+    Image { shape, type_name, format: ty.format.and_then(ImageFormat::qualifier) }
 }
 
 fn block(block: &lanecraft::Block) -> Block {

@@ -35,7 +35,9 @@ fn resource(resource: &Resource) -> Vec<String> {
         (true, true) => "written",
     };
     if resource.blocks.is_empty() {
-        return vec![format!("\n{title}{brackets} ({access})")];
+        let image = resource.image.as_ref().map(|it| format!(", {}, {}", it.shape, it.format.unwrap_or(it.type_name)));
+        let named = format!("{title} {}", resource.name);
+        return vec![format!("\n{}{brackets} ({access}{})", named.trim_end(), image.unwrap_or_default())];
     }
     resource.blocks.iter().flat_map(|it| block(&title, it, &brackets, access)).collect()
 }

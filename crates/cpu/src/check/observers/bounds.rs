@@ -1,10 +1,10 @@
-//! Accesses out of bounds, and descriptor indices that differ between lanes without saying so.
+//! Accesses out of bounds, images of the wrong format, and descriptor indices that differ between lanes without saying so.
 
-use lanecraft_ir::Base;
+use lanecraft_ir::{Base, Kind, Purpose};
 
 use crate::check::finding::{Findings, Spot, spot};
 use crate::interpreter::{Landing, Observer, Step};
-use crate::{Finding, FindingKind};
+use crate::{Finding, FindingKind, printf};
 
 #[derive(Default)]
 pub(in crate::check) struct Bounds {
@@ -12,6 +12,28 @@ pub(in crate::check) struct Bounds {
 }
 
 impl<'p> Observer<'p> for Bounds {
+    fn computed(&mut self, step: &Step<'_, 'p>) {
+        let Kind::Print(format) = step.statement.kind else { return };
+        let (info, location) = (&step.program.declarations.formats[format], step.statement.location);
+        let (kind, help) = match info.purpose {
+            Purpose::Message => return,
+            Purpose::OutOfBounds => {
+                (FindingKind::OutOfBounds, "guard the access with the image's size, or clamp its coordinates")
+            }
+            Purpose::WrongFormat => (
+                FindingKind::FormatMismatch,
+                "declare the image's own format and kind of number, or bind a view that has the declared ones",
+            ),
+        };
+        for lane in step.active {
+            self.findings.add((kind, spot(location), None), || {
+                let numbers: Vec<_> = step.statement.operands.iter().map(|&it| step.registers.get(it, lane)).collect();
+                let finding = Finding::error(kind, printf::format(info, &numbers), help);
+                finding.at(step.program, location, format!("in {}", step.invocation(lane)))
+            });
+        }
+    }
+
     fn accessed(&mut self, step: &Step<'_, 'p>, landing: &Landing) {
         let (location, Some(address)) = (step.statement.location, step.statement.address()) else { return };
         for (lane, miss) in &landing.misses {

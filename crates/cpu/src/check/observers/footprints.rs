@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use lanecraft_ir::{AtomicOp, Kind, Space};
+use lanecraft_ir::{AtomicOp, Contents, Kind};
 use rustc_hash::FxHashMap;
 
 use crate::check::finding::{Spot, spot};
@@ -44,7 +44,7 @@ impl<'p> Observer<'p> for Footprints {
     fn accessed(&mut self, step: &Step<'_, 'p>, landing: &Landing) {
         let (statement, program) = (step.statement, step.program);
         let Some(address) = statement.address() else { return };
-        if program.space(address).is_some_and(|space| !matches!(space, Space::Buffer(_))) {
+        if program.space(address).is_some_and(|space| matches!(space.contents(), None | Some(Contents::ImageTable))) {
             return;
         }
         let access = match statement.kind {

@@ -11,14 +11,16 @@ use std::rc::Rc;
 use lanecraft_ir::Ordering;
 use rustc_hash::FxHashMap;
 
-/// The two kinds of memory that a fence can cover, as indices.
+/// The kinds of memory that a fence can cover, as indices.
 pub(super) const SHARED: usize = 0;
 pub(super) const BUFFER: usize = 1;
+pub(super) const IMAGE: usize = 2;
+const KINDS: usize = 3;
 
 /// SPIR-V's memory semantics: sequential consistency and acquire-release count as both directions.
 const ACQUIRES: u32 = 0x2 | 0x8 | 0x10;
 const RELEASES: u32 = 0x4 | 0x8 | 0x10;
-const COVERS: [u32; 2] = [0x100, 0x40];
+const COVERS: [u32; KINDS] = [0x100, 0x40, 0x800];
 
 /// One access, by its workgroup, its lane's position there, and its subgroup's clock.
 #[derive(Clone, Copy, Default)]
@@ -41,12 +43,12 @@ fn learn(knowledge: &mut Knowledge, more: &Knowledge) {
 #[derive(Clone, Default)]
 struct Agent {
     /// The times of its last release fences of at least subgroup, workgroup and device scope.
-    released: [[u32; 3]; 2],
+    released: [[u32; 3]; KINDS],
     /// Until when its accesses are ordered before those of its subgroup, and of its workgroup.
-    seen: [[u32; 2]; 2],
+    seen: [[u32; 2]; KINDS],
     /// What its atomics have read, and what of that it has acquired.
     read: Knowledge,
-    acquired: [Knowledge; 2],
+    acquired: [Knowledge; KINDS],
 }
 
 /// What one atomic write passes on.
@@ -54,9 +56,9 @@ struct Release {
     chain: usize,
     index: usize,
     position: usize,
-    released: [[u32; 3]; 2],
+    released: [[u32; 3]; KINDS],
     /// How far its workgroup's accesses were ordered before it.
-    seen: Rc<[[u32; 2]]>,
+    seen: Rc<[[u32; KINDS]]>,
 }
 
 #[derive(Default)]
@@ -67,11 +69,11 @@ pub(super) struct Order {
     agents: Vec<Agent>,
     /// What barriers have given the whole workgroup.
     everyone: Agent,
-    snapshot: Option<Rc<[[u32; 2]]>>,
+    snapshot: Option<Rc<[[u32; KINDS]]>>,
     /// By host address, and by workgroup for shared memory.
     chain_at: FxHashMap<(usize, u32), usize>,
     /// What each release's author had acquired from other chains.
-    chains: Vec<Vec<[Knowledge; 2]>>,
+    chains: Vec<Vec<[Knowledge; KINDS]>>,
     releases: FxHashMap<u32, Vec<Release>>,
 }
 
@@ -97,7 +99,7 @@ impl Order {
             return;
         }
         self.clocks[subgroup] = self.clocks[subgroup].saturating_add(1);
-        for memory in (0..2).filter(|&memory| ordering.semantics & COVERS[memory] != 0) {
+        for memory in (0..KINDS).filter(|&memory| ordering.semantics & COVERS[memory] != 0) {
             for lane in lanes.clone() {
                 self.agents[subgroup * self.lanes + lane].released[memory][..ordering.scope as usize]
                     .fill(self.clocks[subgroup]);
@@ -108,7 +110,7 @@ impl Order {
     pub fn acquire(&mut self, position: usize, ordering: Ordering) {
         let agent = &mut self.agents[position];
         for memory in
-            (0..2).filter(|&memory| ordering.semantics & ACQUIRES != 0 && ordering.semantics & COVERS[memory] != 0)
+            (0..KINDS).filter(|&memory| ordering.semantics & ACQUIRES != 0 && ordering.semantics & COVERS[memory] != 0)
         {
             learn(&mut agent.acquired[memory], &agent.read);
             learn(&mut agent.acquired[memory], &self.everyone.read);
@@ -133,7 +135,7 @@ impl Order {
     }
 
     fn pool(agent: &mut Agent, pooled: &mut Agent, level: usize) {
-        for memory in 0..2 {
+        for memory in 0..KINDS {
             for narrower in 0..=level {
                 agent.seen[memory][narrower] = agent.released[memory][narrower];
             }
@@ -150,12 +152,13 @@ impl Order {
         }
         let agent = &self.agents[position];
         let news = |kind: usize| agent.released[kind][1] > agent.seen[kind][1];
-        if !(writes && (news(SHARED) || news(BUFFER) || (memory == BUFFER && agent.released[BUFFER][2] > 0))) {
+        let reaches_far = memory != SHARED && [BUFFER, IMAGE].iter().any(|&kind| agent.released[kind][2] > 0);
+        if !(writes && ((0..KINDS).any(news) || reaches_far)) {
             return;
         }
         let chain = *self.chain_at.entry(key).or_insert(self.chains.len());
         self.chains.resize_with(self.chains.len().max(chain + 1), Vec::new);
-        let inherited = [0, 1].map(|kind| {
+        let inherited = [SHARED, BUFFER, IMAGE].map(|kind| {
             let mut knowledge = agent.acquired[kind].clone();
             learn(&mut knowledge, &self.everyone.acquired[kind]);
             knowledge.remove(&chain);
@@ -212,7 +215,7 @@ impl Order {
 }
 
 /// Adds what the authors of known releases knew, and so on.
-fn follow(knowledge: &mut Knowledge, chains: &[Vec<[Knowledge; 2]>], memory: usize) {
+fn follow(knowledge: &mut Knowledge, chains: &[Vec<[Knowledge; KINDS]>], memory: usize) {
     let mut pending: Vec<_> = knowledge.iter().map(|(&chain, &length)| (chain, 0..length)).collect();
     while let Some((chain, range)) = pending.pop() {
         for (&other, &length) in chains[chain][range].iter().flat_map(|inherited| &inherited[memory]) {

@@ -10,7 +10,7 @@ use cranelift_entity::EntitySet;
 use lanecraft_ir::{AtomicOp, Kind, Scope, Space, Statement, Value};
 use rustc_hash::FxHashMap;
 
-use super::ordering::{BUFFER, Moment, Order, SHARED};
+use super::ordering::{BUFFER, IMAGE, Moment, Order, SHARED};
 use crate::check::finding::{Findings, Spot, spot};
 use crate::check::shadow::ShadowMemory;
 use crate::interpreter::{Arrangement, Landing, Lanes, Observer, Step};
@@ -92,6 +92,7 @@ impl<'p> History<'p> {
 
 pub(in crate::check) struct Races<'p> {
     arrangement: &'p Arrangement,
+    /// Of shared memory, and of buffers and images, which may alias.
     histories: [History<'p>; 2],
     order: Order,
     /// Whether any atomic's result is used. If none is, atomics order nothing.
@@ -122,8 +123,8 @@ impl<'p> Races<'p> {
 
     fn access(&mut self, step: &Step<'_, 'p>, landing: &Landing, lanes: Lanes, memory: usize, event: Event<'p>) {
         let (width, bytes) = (self.arrangement.lanes as usize, step.scalar_bytes() * step.statement.accessed().len());
-        let number = self.histories[memory].number(event);
-        let History { shadow, events, .. } = &mut self.histories[memory];
+        let number = self.histories[memory.min(BUFFER)].number(event);
+        let History { shadow, events, .. } = &mut self.histories[memory.min(BUFFER)];
         let (mut last, mut repeats) = (0, 0);
         // Neighbouring lanes mostly meet the same events in the same slots.
         let mut relations = [Relation::default(); DEPTHS[2]];
@@ -262,7 +263,7 @@ impl Race<'_, '_> {
     fn help(&self, apart: Scope) -> &'static str {
         match (self.memory, apart) {
             _ if self.synchronized => {
-                "the accesses are ordered, but between workgroups the buffer must also be `coherent`"
+                "the accesses are ordered, but between workgroups the buffer or image must also be `coherent`"
             }
             _ if self.earlier.atomic.and(self.event.atomic).is_some() => {
                 "give the atomics a scope that holds both invocations"
@@ -274,6 +275,12 @@ impl Race<'_, '_> {
                 "give each invocation a place of its own, let only one write, or use atomics"
             }
             (SHARED, _) => "put `barrier()` between the two, or use atomics",
+            (IMAGE, Scope::Device) => {
+                "write to another image than the one that is read, or use atomics or two dispatches"
+            }
+            (IMAGE, _) => {
+                "put `memoryBarrierImage(); barrier();` between the two, or use atomics. `barrier()` alone orders only shared memory"
+            }
             (_, Scope::Device) => {
                 "use atomics or two dispatches; or a `coherent` buffer and an atomic flag, with a release (`memoryBarrierBuffer()`) \
                 before setting it and an acquire (the same) after seeing it"
@@ -319,7 +326,8 @@ impl<'p> Observer<'p> for Races<'p> {
             atomic: atomic.map(|_| ordering.scope),
             coherent: ordering.is_shared_live() || (ordering.non_private && ordering.scope == Scope::Invocation),
         };
-        for (memory, lanes) in [(SHARED, shared), (BUFFER, landing.hit.without(shared))] {
+        let outside = if step.program.texel(address).is_some() { IMAGE } else { BUFFER };
+        for (memory, lanes) in [(SHARED, shared), (outside, landing.hit.without(shared))] {
             for lane in if atomic.is_some() && self.synchronizes { lanes } else { Lanes::NONE } {
                 let position = step.subgroup * self.arrangement.lanes as usize + lane;
                 let succeeded = writes && (atomic != Some(AtomicOp::CompareExchange) || landing.changed.contains(lane));
@@ -328,7 +336,7 @@ impl<'p> Observer<'p> for Races<'p> {
             }
             // A view lies in a written range either whole or not at all, so one lane speaks for a plain variable.
             let sample = if address.base_value().is_none() { Lanes(lanes.0 & lanes.0.wrapping_neg()) } else { lanes };
-            if sample.any_lane(|lane| self.histories[memory].shadow.covers(landing.addresses[lane])) {
+            if sample.any_lane(|lane| self.histories[memory.min(BUFFER)].shadow.covers(landing.addresses[lane])) {
                 self.access(step, landing, lanes, memory, event);
             }
         }

@@ -54,6 +54,11 @@ pub(in crate::check) fn element(sweep: &Sweep<'_>, writer: &Statement, at: usize
         .find(|range| range.contains(&at))
         .map_or(at, |range| range.start);
     let mut rest = (at - start).saturating_sub(address.offset as usize);
+    let program = &sweep.kernel.program;
+    let name = program.declarations.variables[variable].name_at(address.offset).escape_debug();
+    if program.texel(address).is_some() {
+        return format!("texel number {} of `{name}`", rest / address.indices[0].stride as usize);
+    }
     // A row-major matrix has its longer stride second.
     let mut strides: Vec<_> = address.indices.iter().map(|index| index.stride.max(1) as usize).enumerate().collect();
     strides.sort_by_key(|&(_, stride)| std::cmp::Reverse(stride));
@@ -61,15 +66,10 @@ pub(in crate::check) fn element(sweep: &Sweep<'_>, writer: &Statement, at: usize
     for (place, stride) in strides {
         (subscripts[place], rest) = (format!("[{}]", rest / stride), rest % stride);
     }
-    let program = &sweep.kernel.program;
     if writer.accessed().len() > 1 {
         subscripts.push(format!("[{}]", rest / program.ty(writer.accessed()[0]).bytes() as usize));
     }
-    format!(
-        "`{}{}`",
-        program.declarations.variables[variable].name_at(address.offset).escape_debug(),
-        subscripts.concat()
-    )
+    format!("`{name}{}`", subscripts.concat())
 }
 
 /// A finding, unless rounding explains every difference.
