@@ -4,7 +4,7 @@ import math
 from html import escape
 
 LEFT, ROW, PER_DOUBLING, WIDTH = 130, 20, 80, 720
-COLOURS = ("#2f6fb3", "#7aa7d6")
+COLOURS = ("#2f6fb3", "#7aa7d6", "#3f9c7a")
 TICKS = (1, 2, 5, 10, 20, 50, 100)
 
 

@@ -15,6 +15,7 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import image_workloads
 import more_workloads
 import numpy as np
 import workloads
@@ -23,7 +24,7 @@ from workloads import Workload
 
 HERE = Path(__file__).resolve().parent
 COLD_CACHES = {"MESA_SHADER_CACHE_DISABLE": "true", "LANECRAFT_CACHE": "off"}
-SUITES = {"race": workloads.WORKLOADS, "more": more_workloads.WORKLOADS}
+SUITES = {"race": workloads.WORKLOADS, "more": more_workloads.WORKLOADS, "images": image_workloads.WORKLOADS}
 LAVAPIPE_WIDTHS = ("256", "512")
 RUNS = "15"
 
