@@ -1,11 +1,13 @@
 //! The options that several commands share.
 
 use std::path::PathBuf;
+use std::str::FromStr;
 use std::time::Duration;
 
+use lanecraft::image::{ImageOptions, Sampler, parse_sampler};
 use lanecraft::{
-    BenchOptions, CompileOptions, Device, DeviceName, Input, Job, OutputFiles, Pipeline, PipelineOptions, Result,
-    Shader, TargetEnv,
+    BenchOptions, CompileOptions, Device, DeviceName, Input, Job, JobBuilder, OutputFiles, Pipeline, PipelineOptions,
+    Result, Shader, TargetEnv, ValueError,
 };
 
 use crate::terminal;
@@ -88,17 +90,28 @@ impl ShaderArgs {
 /// A shader, its launch and its buffers.
 #[derive(clap::Args)]
 pub struct JobArgs {
-    /// Fill a block, an instance, a member or SET:BINDING
+    /// Fill a block, an instance, a member, an image or SET:BINDING
     ///
-    /// SOURCE is a .npy or .json file, any other file as raw bytes, inline JSON, zeros[:N], random[:N[:LOW..HIGH]],
-    /// or @NAME for the same buffer as NAME. N counts the elements of the runtime array. NAME[i] picks from an array
-    /// of descriptors. In JSON, "&FILE" is the device address of a buffer read from FILE.
-    #[arg(long = "in", value_name = "NAME=SOURCE", value_parser = input)]
+    /// SOURCE is a .npy, .json, .png or .jpg file, any other file as raw bytes, inline JSON, zeros[:N],
+    /// random[:N[:LOW..HIGH]], or @NAME for the same buffer as NAME. N counts the elements of the runtime array, or
+    /// is an image's size, such as 1920x1080. NAME[i] picks from an array of descriptors. In JSON, "&FILE" is the
+    /// device address of a buffer read from FILE.
+    #[arg(long = "in", value_name = "NAME=SOURCE", value_parser = |text: &str| named(text, Input::<'static>::from_str))]
     inputs: Vec<(String, Input<'static>)>,
-    /// Save a buffer: .npy and .json typed by the layout, else raw bytes
+    /// Set a sampler [default: linear,clamp]
+    ///
+    /// The words are nearest or linear; clamp, repeat, mirror, mirror-clamp or border; transparent, black or white for
+    /// the border; unnormalized; and bias=N, min-lod=N and max-lod=N. Further filters are for minifying and between
+    /// levels, and further address modes for y and z.
+    #[arg(long = "sampler", value_name = "NAME=WORD,...", value_parser = |text: &str| named(text, parse_sampler))]
+    samplers: Vec<(String, Sampler)>,
+    /// Give an image a format, such as srgb or rgba16f, or `mipmaps`
+    #[arg(long = "image", value_name = "NAME=WORD,...", value_parser = |text: &str| named(text, ImageOptions::from_str))]
+    images: Vec<(String, ImageOptions)>,
+    /// Save a buffer or an image: .npy and .json typed by the layout, .png and .jpg as a picture, else raw bytes
     #[arg(long = "out", value_name = "NAME=FILE", value_parser = pair)]
     pub outputs: Vec<(String, String)>,
-    /// Workgroups to launch [default: 1]
+    /// Workgroups to launch [default: enough for the first image that is written, or else 1]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extent)]
     groups: Option<[u32; 3]>,
     /// Invocations to launch, rounded up to whole workgroups
@@ -122,12 +135,12 @@ impl JobArgs {
 
     /// Reads the inputs.
     pub fn build(&self, pipeline: &Pipeline) -> Result<Job> {
-        let builder = match self.invocations {
-            Some(invocations) => pipeline.job().invocations(invocations),
-            None => pipeline.job().groups(self.groups.unwrap_or([1; 3])),
-        };
-        let filled = self.inputs.iter().fold(builder, |builder, (name, input)| builder.input(name, input.clone()));
-        filled.timeout(self.timeout).build()
+        let mut job = pipeline.job().timeout(self.timeout);
+        job = self.groups.into_iter().fold(job, JobBuilder::groups);
+        job = self.invocations.into_iter().fold(job, JobBuilder::invocations);
+        job = self.samplers.iter().fold(job, |job, (name, sampler)| job.sampler(name, *sampler));
+        job = self.images.iter().fold(job, |job, (name, options)| job.image(name, *options));
+        self.inputs.iter().fold(job, |job, (name, input)| job.input(name, input.clone())).build()
     }
 
     /// Whether it has no option that a script would ignore.
@@ -136,7 +149,8 @@ impl JobArgs {
         let compiles = !(defines.is_empty() && include_dirs.is_empty() && constants.is_empty())
             || entry.is_some()
             || target_env.is_some();
-        !compiles && self.inputs.is_empty() && self.outputs.is_empty() && self.groups.or(self.invocations).is_none()
+        let binds = self.inputs.len() + self.outputs.len() + self.samplers.len() + self.images.len() > 0;
+        !compiles && !binds && self.groups.or(self.invocations).is_none()
     }
 }
 
@@ -173,9 +187,9 @@ fn pair(text: &str) -> Result<(String, String), String> {
     Ok((name.to_owned(), value.to_owned()))
 }
 
-fn input(text: &str) -> Result<(String, Input<'static>), String> {
-    let (name, source) = pair(text)?;
-    Ok((name, source.parse::<Input<'_>>().map_err(|error| error.to_string())?))
+fn named<T>(text: &str, parse: fn(&str) -> Result<T, ValueError>) -> Result<(String, T), String> {
+    let (name, value) = pair(text)?;
+    Ok((name, parse(&value).map_err(|error| error.to_string())?))
 }
 
 fn extent(text: &str) -> Result<[u32; 3], String> {

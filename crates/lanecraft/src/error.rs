@@ -25,8 +25,6 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}", .path.display())]
     Write { path: PathBuf, cause: io::Error },
-    #[error("{}: pictures are not supported yet", .0.display())]
-    Picture(PathBuf),
     /// GLSL or assembly that does not compile.
     #[error(transparent)]
     Compile(#[from] lanecraft_glsl::Error),

@@ -15,7 +15,8 @@ pub(crate) enum Format {
     Assembly,
     Npy,
     Json,
-    Picture,
+    Png,
+    Jpeg,
     Other,
 }
 
@@ -26,7 +27,8 @@ impl Format {
             Some("spvasm") => Self::Assembly,
             Some("npy") => Self::Npy,
             Some("json") => Self::Json,
-            Some("png") => Self::Picture,
+            Some("png") => Self::Png,
+            Some("jpg" | "jpeg") => Self::Jpeg,
             _ => Self::Other,
         }
     }

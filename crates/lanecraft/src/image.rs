@@ -9,3 +9,4 @@ pub use lanecraft_ir::image::{
 };
 
 pub use crate::device::ImageError;
+pub use crate::job::{ImageOptions, parse_sampler};

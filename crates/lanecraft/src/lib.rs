@@ -32,6 +32,7 @@
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/running.md")]
 #[doc = include_str!("../../../docs/checking.md")]
+#[doc = include_str!("../../../docs/images.md")]
 struct ExamplesInTheManual;
 
 mod check;

@@ -42,6 +42,8 @@ pub struct Resource {
     pub used: bool,
     /// Whether the entry point may write to it.
     pub written: bool,
+    /// Whether it is an image that the entry point writes, and never reads.
+    pub write_only: bool,
 }
 
 /// The type of a descriptor.

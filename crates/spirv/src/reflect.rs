@@ -36,7 +36,17 @@ pub(crate) fn interface(module: &Module, name: &str, function: Id, constants: &S
                 let Descriptor { set, binding, kind, descriptors, element } =
                     Descriptor::of(module, types, id, class, pointee)?;
                 let (name, blocks) = (if kind.is_buffer() { "" } else { module.name(id) }.into(), Vec::new());
-                let empty = Resource { set, binding, kind, descriptors, name, blocks, used: false, written: false };
+                let empty = Resource {
+                    set,
+                    binding,
+                    kind,
+                    descriptors,
+                    name,
+                    blocks,
+                    used: false,
+                    written: false,
+                    write_only: false,
+                };
                 let resource = resources.entry((set, binding)).or_insert(empty);
                 match (resource.kind, kind) {
                     _ if kind.is_buffer() => resource.blocks.push(block(module, types, id, element)?),
@@ -48,6 +58,9 @@ pub(crate) fn interface(module: &Module, name: &str, function: Id, constants: &S
                         (resource.kind, resource.name) = (ResourceKind::CombinedImage(ty), module.name(id).into())
                     }
                     _ => {}
+                }
+                if usage.is_used(id) {
+                    resource.write_only = usage.is_write_only_image(id) && (resource.write_only || !resource.used);
                 }
                 resource.used |= usage.is_used(id);
                 resource.written |= usage.is_written(id) && kind != ResourceKind::UniformBuffer;

@@ -17,9 +17,10 @@ pub(crate) struct Usage {
     stored: FxHashMap<Id, Id>,
     /// The pointers that each pointer may be derived from.
     origins: FxHashMap<Id, Vec<Id>>,
-    /// The pointer that each value was loaded through, and the images that are written.
+    /// The pointer that each value was loaded through, and the storage images that are written and read.
     loads: FxHashMap<Id, Id>,
-    written_images: Vec<Id>,
+    written_images: FxHashSet<Id>,
+    read_images: FxHashSet<Id>,
 }
 
 impl Usage {
@@ -33,17 +34,30 @@ impl Usage {
                 }
             }
         }
-        while let Some(image) = usage.written_images.pop() {
-            usage.changed.insert(image);
-            usage.written_images.extend(usage.loads.remove(&image));
-            usage.written_images.extend(usage.origins.remove(&image).unwrap_or_default());
-        }
+        [usage.written_images, usage.read_images] =
+            [&usage.written_images, &usage.read_images].map(|it| usage.with_sources(it));
+        usage.changed.extend(&usage.written_images);
         let mut pending: Vec<_> = usage.changed.iter().chain(usage.stored.keys()).copied().collect();
         while let Some(pointer) = pending.pop() {
             let origins = usage.origins.remove(&pointer).unwrap_or_default();
             pending.extend(origins.into_iter().filter(|&origin| usage.changed.insert(origin)));
         }
         Ok(usage)
+    }
+
+    /// The images, and all that they may have come through.
+    fn with_sources(&self, images: &FxHashSet<Id>) -> FxHashSet<Id> {
+        let (mut pending, mut all) = (Vec::from_iter(images), FxHashSet::default());
+        while let Some(image) = pending.pop() {
+            if all.insert(*image) {
+                pending.extend(self.loads.get(image).into_iter().chain(self.origins.get(image).into_iter().flatten()));
+            }
+        }
+        all
+    }
+
+    pub fn is_write_only_image(&self, variable: Id) -> bool {
+        self.written_images.contains(&variable) && !self.read_images.contains(&variable)
     }
 
     pub fn is_used(&self, variable: Id) -> bool {
@@ -79,7 +93,12 @@ impl Usage {
                 self.used.insert(word(2)?);
                 self.loads.insert(word(1)?, word(2)?);
             }
-            Op::ImageWrite => self.written_images.push(word(0)?),
+            Op::ImageWrite => _ = self.written_images.insert(word(0)?),
+            Op::ImageRead => _ = self.read_images.insert(word(2)?),
+            Op::ImageTexelPointer => {
+                self.read_images.insert(word(2)?);
+                self.derive(word(1)?, [word(2)?]);
+            }
             Op::AtomicLoad
             | Op::ArrayLength
             | Op::CooperativeMatrixLoadKHR
@@ -92,8 +111,7 @@ impl Usage {
             | Op::InBoundsAccessChain
             | Op::PtrAccessChain
             | Op::InBoundsPtrAccessChain
-            | Op::CopyObject
-            | Op::ImageTexelPointer => {
+            | Op::CopyObject => {
                 self.derive(word(1)?, [word(2)?]);
             }
             Op::Select => self.derive(word(1)?, [word(3)?, word(4)?]),

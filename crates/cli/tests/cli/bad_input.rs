@@ -41,8 +41,6 @@ fn unsuitable_files_are_named() {
     refuses(Folder::new().with("a.json", "[1,\n2"), &with_amount("a.json"), &["a.json", "invalid JSON", "line 2"]);
     refuses(Folder::new(), &with_amount("absent.npy"), &["cannot read absent.npy"]);
     refuses(Folder::new(), &with_amount("."), &["cannot read ."]);
-    refuses(Folder::new(), &with_amount("a.png"), &["a.png", "pictures are not supported"]);
-    refuses(Folder::new(), &format!("{RUN_ADD} --out values=b.png"), &["b.png", "pictures are not supported"]);
     refuses(Folder::new(), "run absent.comp", &["cannot read absent.comp"]);
     refuses(Folder::new().with("a.bin", add_as_spirv()), "run a.bin", &["not GLSL", ".spv"]);
 }

@@ -4,6 +4,7 @@
 mod bad_input;
 mod check;
 mod faults;
+mod images;
 mod kernel;
 mod mutants;
 mod other_commands;

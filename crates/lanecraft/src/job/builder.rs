@@ -1,41 +1,54 @@
-//! Gathers a job's inputs, and binds them.
+//! Gathers a job's inputs.
 
-use std::collections::BTreeMap;
 use std::time::Duration;
 
-use super::load::Loader;
-use super::names::{Place, Target};
-use super::plan::{Entry, plan};
-use super::{Bound, Job};
-use crate::{Binding, Buffer, Input, NameError, Pipeline, Result};
+use super::bind::Binder;
+use super::{ImageOptions, Job};
+use crate::image::{Dimension, Sampler};
+use crate::{Input, Pipeline, Result};
 
 /// A [`Job`] whose inputs are still being named. [`Pipeline::job`] makes one.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct JobBuilder<'a> {
-    pipeline: Pipeline,
-    groups: [u32; 3],
+    pub(super) pipeline: Pipeline,
+    launch: Option<Launch>,
     timeout: Option<Duration>,
-    inputs: Vec<(String, Input<'a>)>,
+    pub(super) inputs: Vec<(String, Input<'a>)>,
+    pub(super) samplers: Vec<(String, Sampler)>,
+    pub(super) images: Vec<(String, ImageOptions)>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Launch {
+    Groups([u32; 3]),
+    Invocations([u32; 3]),
 }
 
 impl Pipeline {
-    /// Starts a job of one workgroup, whose resources are filled by name.
+    /// Starts a job whose resources are filled by name. By default it has an invocation for each texel of the first
+    /// image that the shader writes, or else one workgroup.
     pub fn job<'a>(&self) -> JobBuilder<'a> {
-        JobBuilder { pipeline: self.clone(), groups: [1; 3], timeout: None, inputs: vec![] }
+        JobBuilder {
+            pipeline: self.clone(),
+            launch: None,
+            timeout: None,
+            inputs: vec![],
+            samplers: vec![],
+            images: vec![],
+        }
     }
 }
 
 impl<'a> JobBuilder<'a> {
     /// Sets the workgroups along x, y and z.
     pub fn groups(self, groups: [u32; 3]) -> Self {
-        Self { groups, ..self }
+        Self { launch: Some(Launch::Groups(groups)), ..self }
     }
 
     /// Sets as many workgroups as hold these invocations.
     pub fn invocations(self, invocations: [u32; 3]) -> Self {
-        let size = self.pipeline.interface().workgroup_size;
-        self.groups([0, 1, 2].map(|axis| invocations[axis].div_ceil(size[axis].max(1))))
+        Self { launch: Some(Launch::Invocations(invocations)), ..self }
     }
 
     /// Makes it a fault for a run to take longer.
@@ -43,70 +56,41 @@ impl<'a> JobBuilder<'a> {
         Self { timeout: timeout.into(), ..self }
     }
 
-    /// Fills a block, or one member. `name` is the block's, its instance's or the member's, or `SET:BINDING`. `[i]`
-    /// picks from an array of descriptors; without it each descriptor gets a buffer of its own from `input`.
+    /// Fills a block, one member, or an image. `name` is the block's, its instance's, the member's or the image's, or
+    /// `SET:BINDING`. `[i]` picks from an array of descriptors; without it each descriptor gets a buffer of its own
+    /// from `input`.
     pub fn input(mut self, name: impl Into<String>, input: impl Into<Input<'a>>) -> Self {
         self.inputs.push((name.into(), input.into()));
         self
     }
 
+    /// Sets a sampler, or that of an image which has its own. By default it is linear, and clamps to the edge.
+    pub fn sampler(mut self, name: impl Into<String>, sampler: Sampler) -> Self {
+        self.samplers.push((name.into(), sampler));
+        self
+    }
+
+    /// Says how an image is made from its input.
+    pub fn image(mut self, name: impl Into<String>, options: ImageOptions) -> Self {
+        self.images.push((name.into(), options));
+        self
+    }
+
     /// Checks the names, then reads the inputs onto the device.
     pub fn build(self) -> Result<Job> {
-        let Self { pipeline, groups, timeout, inputs } = self;
-        let interface = pipeline.interface();
-        let mut loader = Loader { device: pipeline.device(), addressed: BTreeMap::new() };
-        let (mut push_constants, mut own, mut places) = (vec![], BTreeMap::new(), BTreeMap::new());
-        for layers in plan(interface, &inputs)? {
-            let first = layers[0];
-            if first.target.resource.is_none() {
-                push_constants = loader.push_constants(&layers)?;
-                continue;
-            }
-            let place = first.target.place(first.name)?;
-            match (first.input, &layers[..], first.target.member) {
-                (Input::SameAs(_), [_], None) => None,
-                (Input::Buffer(buffer), [_], None) => own.insert(place, buffer.clone()),
-                _ => own.insert(place, loader.buffer(&layers)?),
-            };
-            places.insert(place, first);
-        }
-
-        let (mut bound, mut bindings) = (BTreeMap::new(), Vec::<Binding>::new());
-        for (&place @ (set, binding, _), entry) in &places {
-            let buffer = follow(&pipeline, place, &places, &own)?;
-            let whole = Target { member: None, ..entry.target };
-            whole.shape().fitted_to_bytes(buffer.size()).map_err(|cause| cause.of(entry.name))?;
-            match bindings.last_mut().filter(|last| (last.set, last.binding) == (set, binding)) {
-                Some(last) => last.views.push(buffer.view()),
-                None => bindings.push(Binding::new(set, binding, &buffer)),
-            }
-            let written = whole.resource.is_some_and(|resource| resource.written);
-            let block =
-                whole.resource.and_then(|it| it.blocks.iter().position(|block| std::ptr::eq(block, whole.block)));
-            bound.insert(place, Bound { buffer, block: block.unwrap_or(0), written });
-        }
-        let addressed = loader.addressed;
-        Ok(Job { pipeline, groups, timeout, bindings, push_constants, bound, addressed })
-    }
-}
-
-/// The buffer at the end of a chain of `@NAME`s.
-fn follow(
-    pipeline: &Pipeline,
-    start: Place,
-    entries: &BTreeMap<Place, Entry<'_>>,
-    own: &BTreeMap<Place, Buffer>,
-) -> Result<Buffer, NameError> {
-    let (mut place, mut name) = (start, "");
-    for _ in 0..=entries.len() {
-        let Some(Input::SameAs(next)) = entries.get(&place).map(|entry| entry.input) else {
-            return own.get(&place).cloned().ok_or_else(|| NameError::NoBuffer(name.to_owned()));
+        let mut job = Binder::bind(&self)?;
+        let size = self.pipeline.interface().workgroup_size;
+        let written = job.bound.values().filter(|bound| bound.written).filter_map(|bound| bound.image);
+        let cover = written.into_iter().find(|image| image.ty.dimension != Dimension::Buffer).map(|image| {
+            let sides = image.sides();
+            Launch::Invocations([0, 1, 2].map(|axis| sides.get(axis).copied().unwrap_or(1)))
+        });
+        let (width, height);
+        (job.groups, [width, height, _]) = match self.launch.or(cover).unwrap_or(Launch::Groups([1; 3])) {
+            Launch::Groups(groups) => (groups, [0, 1, 2].map(|axis| groups[axis].saturating_mul(size[axis]))),
+            Launch::Invocations(all) => ([0, 1, 2].map(|axis| all[axis].div_ceil(size[axis].max(1))), all),
         };
-        let target = Target::find(pipeline.interface(), next)?;
-        if target.member.is_some() {
-            return Err(NameError::CannotShare(next.clone()));
-        }
-        (place, name) = (target.place(next)?, next);
+        job.picture_sizes.push([width, height]);
+        Ok(Job { timeout: self.timeout, ..job })
     }
-    Err(NameError::Circular(format!("@{name}")))
 }

@@ -15,12 +15,28 @@ use crate::{Buffer, Element, ValueError};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Input<'a> {
-    /// A `.npy` or `.json` file, placed by the layout; any other file as raw bytes.
+    /// A `.npy`, `.json`, `.png` or `.jpg` file, placed by the layout; any other file as raw bytes.
     File(PathBuf),
     /// Placed by the layout. A string may be a number, `nan`, `inf`, or `&FILE`: the address of a buffer read from FILE.
     Json(Value),
     /// Numbers of one type, placed by the layout.
     Numbers(Scalar, &'a [u8]),
+    /// The same with dimensions, in C order, which give an image its size.
+    Array {
+        /// The type of each number.
+        scalar: Scalar,
+        /// The dimensions, outermost first.
+        shape: Vec<u64>,
+        /// The numbers.
+        bytes: &'a [u8],
+    },
+    /// An image of a given size.
+    Image {
+        /// Its width, and then whichever of height, depth and layers it has.
+        size: Vec<u32>,
+        /// Its texels: zeros, random numbers, a list of numbers, raw bytes or a buffer.
+        fill: Box<Input<'a>>,
+    },
     /// Raw bytes, padding included.
     Bytes(&'a [u8]),
     /// Zeros, with this many elements in the runtime array.
@@ -38,7 +54,16 @@ pub enum Input<'a> {
     Buffer(Buffer),
 }
 
-impl Input<'_> {
+impl<'a> Input<'a> {
+    /// An image of this width, and then whichever of height, depth and layers it has.
+    pub fn image(size: &[u32], fill: impl Into<Self>) -> Self {
+        Self::Image { size: size.into(), fill: Box::new(fill.into()) }
+    }
+
+    pub(super) fn lacks_size(&self) -> bool {
+        matches!(self, Self::Zeros(None) | Self::Random { count: None, .. })
+    }
+
     /// Zeros, with `count` elements in the runtime array.
     pub fn zeros(count: u64) -> Self {
         Self::Zeros(Some(count))
@@ -50,15 +75,22 @@ impl FromStr for Input<'_> {
 
     fn from_str(text: &str) -> Result<Self, ValueError> {
         let expected = |expected| ValueError::Expected { expected, found: format!("`{text}`") };
-        let count = |digits: &str| if digits.is_empty() { Some(None) } else { digits.parse().ok().map(Some) };
+        let sized = |size: &str, make: &dyn Fn(Option<u64>) -> Self| match size {
+            "" => Some(make(None)),
+            _ if size.contains(['x', 'X']) => {
+                let sides: Option<Vec<_>> = size.split(['x', 'X']).map(|side| side.parse().ok()).collect();
+                Some(Self::image(&sides?, make(None)))
+            }
+            _ => Some(make(Some(size.parse().ok()?))),
+        };
         let (keyword, arguments) = text.split_once(':').unwrap_or((text, ""));
         match keyword {
-            "zeros" => count(arguments).map(Self::Zeros).ok_or_else(|| expected("zeros[:N]")),
+            "zeros" => sized(arguments, &Self::Zeros).ok_or_else(|| expected("zeros[:N] or zeros:WxH")),
             "random" => {
-                let (digits, bounds) =
+                let (size, bounds) =
                     arguments.split_once(':').map_or((arguments, None), |(n, bounds)| (n, Some(bounds)));
                 let range = bounds.map_or(Some(None), |bounds| parse_range(bounds).map(Some));
-                let random = count(digits).zip(range).map(|(count, range)| Self::Random { count, range });
+                let random = range.and_then(|range| sized(size, &|count| Self::Random { count, range: range.clone() }));
                 random.ok_or_else(|| expected("random[:N[:LOW..HIGH]] with LOW below HIGH"))
             }
             _ if text.is_empty() => Err(expected("a file, JSON, zeros, random or @NAME")),

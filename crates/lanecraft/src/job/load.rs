@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::plan::Entry;
 use crate::files::{self, Format};
-use crate::value::{self, Array, Content, Shape};
+use crate::value::{self, Array, Content, Picture, Shape};
 use crate::{Buffer, Device, Error, Input, NameError, Result, ValueError};
 
 /// Room for a `.npy` file whose elements are eight times as wide as the buffer's.
@@ -55,9 +55,29 @@ pub(super) struct Loader<'a> {
     pub device: &'a Device,
     /// By `&FILE`.
     pub addressed: BTreeMap<String, Addressed>,
+    /// Of the pictures that have filled blocks.
+    pub picture_sizes: Vec<[u32; 2]>,
 }
 
-impl Loader<'_> {
+impl<'d> Loader<'d> {
+    pub fn new(device: &'d Device) -> Self {
+        Self { device, addressed: BTreeMap::new(), picture_sizes: vec![] }
+    }
+
+    // These three fail outright if the file cannot be read, and inside if it holds something else.
+
+    pub fn json_file(&self, path: &Path) -> Result<Result<Value, ValueError>> {
+        Ok(value::parse_json(&files::read(path, MAX_JSON_BYTES)?))
+    }
+
+    pub fn npy(&self, path: &Path) -> Result<Result<Array<'static>, ValueError>> {
+        Ok(value::read_npy(files::open(path, self.device.max_binding_bytes() * FILE_BYTES_PER_BUFFER_BYTE)?))
+    }
+
+    pub fn picture(&self, path: &Path) -> Result<Result<Picture, ValueError>> {
+        Ok(Picture::decode(&files::read(path, self.device.max_binding_bytes())?))
+    }
+
     pub fn buffer(&mut self, layers: &[Entry<'_>]) -> Result<Buffer> {
         let stack = self.stack(layers)?;
         self.device.buffer_with(stack.size, |bytes| stack.write(bytes))
@@ -87,15 +107,12 @@ impl Loader<'_> {
         let shape = entry.target.shape();
         let content = match entry.input {
             Input::File(path) => match Format::of(path) {
-                Format::Picture => return Err(Error::Picture(path.clone())),
-                Format::Json => match value::parse_json(&files::read(path, MAX_JSON_BYTES)?) {
+                Format::Png | Format::Jpeg => self.picture(path)?.and_then(|picture| self.pixels(picture, shape)),
+                Format::Json => match self.json_file(path)? {
                     Ok(json) => self.json(&json, shape)?,
                     Err(cause) => Err(cause),
                 },
-                Format::Npy => {
-                    let file = files::open(path, self.device.max_binding_bytes() * FILE_BYTES_PER_BUFFER_BYTE)?;
-                    value::read_npy(file).and_then(|array| array.place(shape))
-                }
+                Format::Npy => self.npy(path)?.and_then(|array| array.place(shape)),
                 _ => {
                     let file = files::open(path, self.device.max_binding_bytes())?;
                     fitting(entry, Content::raw(file.limit(), file))
@@ -103,12 +120,37 @@ impl Loader<'_> {
             },
             Input::Json(json) => self.json(json, shape)?,
             Input::Numbers(scalar, bytes) => Array::of_numbers(*scalar, bytes).place(shape),
+            Input::Array { scalar, shape: dimensions, bytes } => {
+                Array::shaped(*scalar, dimensions, bytes).and_then(|array| array.place(shape))
+            }
+            Input::Image { .. } => Err(ValueError::Expected {
+                expected: "a count of elements for a block",
+                found: "an image's size".into(),
+            }),
             Input::Bytes(bytes) => fitting(entry, Content::raw(bytes.len() as u64, *bytes)),
             Input::Zeros(count) => value::zeros(shape, *count),
             Input::Random { count, range } => value::random(shape, *count, range.clone(), seed(entry)),
             Input::SameAs(_) | Input::Buffer(_) => return Err(NameError::CannotShare(entry.name.to_owned()).into()),
         };
         content.map_err(|cause| blame(entry, cause))
+    }
+
+    /// A vector takes as many channels as it has, a lone `uint` four bytes, and any other number one channel.
+    fn pixels(&mut self, picture: Picture, shape: Shape) -> Result<Content<'static>, ValueError> {
+        self.picture_sizes.push(picture.size());
+        let (dimensions, item) = shape.only_field().dimensions();
+        let channels = dimensions.last().copied().filter(|&length| dimensions.len() > 1 && length <= 4);
+        match (item, channels) {
+            (Shape::Number(Scalar::U32), None) => {
+                let bytes = picture.into_array(Some(4), Some(Scalar::U8));
+                let dimensions = bytes.dimensions[..2].into();
+                Array { item: Shape::Number(Scalar::U32), item_size: 4, dimensions, ..bytes }.place(shape)
+            }
+            (Shape::Number(Scalar::F16 | Scalar::F32 | Scalar::F64), _) => {
+                picture.into_array(channels, Some(Scalar::F32)).place(shape)
+            }
+            _ => picture.into_array(channels, None).place(shape),
+        }
     }
 
     /// Fails outright if an addressed file does, and inside if the value does not suit `shape`.
@@ -124,9 +166,8 @@ impl Loader<'_> {
         let path = Path::new(&name[1..]);
         let open = || files::open(path, self.device.max_binding_bytes());
         let (shape, content) = match Format::of(path) {
-            Format::Picture => return Err(Error::Picture(path.to_owned())),
-            Format::Json => {
-                let found = "JSON, whose numbers have no type".to_owned();
+            Format::Json | Format::Png | Format::Jpeg => {
+                let found = "a picture or JSON, whose numbers need a layout".to_owned();
                 return Err(ValueError::Expected { expected: "a .npy file or raw bytes", found }.of(name));
             }
             Format::Npy => {
@@ -146,7 +187,7 @@ impl Loader<'_> {
     }
 }
 
-fn blame(entry: &Entry<'_>, cause: ValueError) -> Error {
+pub(super) fn blame(entry: &Entry<'_>, cause: ValueError) -> Error {
     match entry.input {
         Input::File(path) => cause.within(path.display()).of(entry.name),
         _ => cause.of(entry.name),
@@ -163,7 +204,7 @@ fn fitting<'e>(entry: &Entry<'_>, content: Content<'e>) -> Result<Content<'e>, V
 }
 
 /// Depends only on the place, so that no two resources get the same numbers and none changes with another.
-fn seed(entry: &Entry<'_>) -> u64 {
+pub(super) fn seed(entry: &Entry<'_>) -> u64 {
     let (set, binding) = entry.target.binding().unwrap_or((u32::MAX, 0));
     let parts = [set.into(), binding.into(), entry.target.index.unwrap_or(0).into(), entry.target.offset()];
     parts.into_iter().fold(0, |seed, part: u64| fastrand::Rng::with_seed(seed ^ part).u64(..))

@@ -1,8 +1,10 @@
 //! The upper layer: a pipeline whose resources are filled and read by name.
 
 mod bench;
+mod bind;
 mod builder;
 mod compare;
+mod image;
 mod input;
 mod load;
 mod names;
@@ -16,6 +18,7 @@ use lanecraft_spirv::Descriptors;
 
 pub use bench::{BenchOptions, Timings};
 pub use builder::JobBuilder;
+pub use image::{ImageOptions, parse_sampler};
 pub use input::Input;
 pub use names::NameError;
 pub use output::{Output, OutputFiles};
@@ -34,12 +37,15 @@ pub struct Job {
     push_constants: Vec<u8>,
     bound: BTreeMap<Place, Bound>,
     addressed: BTreeMap<String, Addressed>,
+    /// The sizes at which a block may be saved as a picture.
+    picture_sizes: Vec<[u32; 2]>,
 }
 
 /// What one descriptor holds.
 #[derive(Debug)]
 struct Bound {
     buffer: Buffer,
+    image: Option<image::Image>,
     /// Which of the binding's blocks it was filled through.
     block: usize,
     written: bool,
@@ -76,17 +82,17 @@ impl Job {
         Dispatch { groups, bindings, push_constants, timeout }
     }
 
-    /// A block or a member, named as for [`JobBuilder::input`], or the buffer at the address `&FILE`.
+    /// A block, a member or an image, named as for [`JobBuilder::input`], or the buffer at the address `&FILE`.
     pub fn output(&self, name: &str) -> Result<Output> {
         if let Some(addressed) = self.addressed.get(name) {
             return Ok(Output::addressed(name, addressed));
         }
         let target = Target::find(self.pipeline.interface(), name)?;
         let bound = self.bound.get(&target.place(name)?).ok_or_else(|| NameError::NoBuffer(name.to_owned()))?;
-        Output::new(name.to_owned(), target, &bound.buffer)
+        Output::new(name.to_owned(), target, bound)
     }
 
-    /// Each block that the shader may write to, and each buffer that it has changed through an address.
+    /// Each block and image that the shader may write to, and each buffer that it has changed through an address.
     pub fn written(&self) -> Result<Vec<Output>> {
         let interface = self.pipeline.interface();
         let mut outputs = vec![];
@@ -94,7 +100,7 @@ impl Job {
             let block = Target::all(interface).filter(|it| it.binding() == Some((set, binding))).nth(bound.block);
             if let Some(block) = block {
                 let target = Target { index: (block.descriptors() != Descriptors::Single).then_some(index), ..block };
-                outputs.push(Output::new(target.name(interface), target, &bound.buffer)?);
+                outputs.push(Output::new(target.name(interface), target, bound)?);
             }
         }
         for (name, addressed) in &self.addressed {

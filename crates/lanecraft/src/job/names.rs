@@ -1,11 +1,15 @@
 //! Finds what a NAME stands for in a shader's interface.
 
-use lanecraft_spirv::{Block, Descriptors, Interface, Member, Resource};
+use lanecraft_ir::image::ImageType;
+use lanecraft_spirv::{Block, Descriptors, Interface, Member, Resource, ResourceKind};
 
 use crate::value::Shape;
 
 /// The name that push constants have even in a stripped module.
 const PUSH_CONSTANT: &str = "push_constant";
+
+/// Stands for the block that an image or a sampler lacks.
+static NO_BLOCK: Block = Block { name: String::new(), instance: String::new(), members: Vec::new() };
 
 /// A name that does not lead to one thing, or a thing that no name led to.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -18,6 +22,8 @@ pub enum NameError {
     Ambiguous { name: String, meanings: Vec<String> },
     #[error("the shader has no specialization constant `{name}`; {}", listed("its constants are", .valid))]
     UnknownConstant { name: String, valid: Vec<String> },
+    #[error("`{name}` takes no {what}")]
+    WrongKind { name: String, what: &'static str },
     #[error("`{0}` has an index, but is not in an array of descriptors")]
     NotAnArray(String),
     #[error("`{name}` is past the end of an array of {length} descriptors")]
@@ -44,7 +50,7 @@ fn listed(title: &str, lines: &[String]) -> String {
 /// A descriptor's set, binding and index.
 pub(super) type Place = (u32, u32, u32);
 
-/// A block, or one of its members.
+/// A block, one of its members, an image or a sampler.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Target<'a> {
     /// `None` for push constants.
@@ -56,10 +62,13 @@ pub(super) struct Target<'a> {
 }
 
 impl<'a> Target<'a> {
-    /// Every block, whole.
+    /// Every block, image and sampler, whole.
     pub fn all(interface: &'a Interface) -> impl Iterator<Item = Self> {
-        let buffers = interface.resources.iter().flat_map(|it| it.blocks.iter().map(move |block| (Some(it), block)));
-        let blocks = buffers.chain(interface.push_constants.iter().map(|block| (None, block)));
+        let bound = interface.resources.iter().flat_map(|it| {
+            let stand_in = (it.kind.image().is_some() || it.kind.has_sampler()).then_some(&NO_BLOCK);
+            it.blocks.iter().chain(stand_in).map(move |block| (Some(it), block))
+        });
+        let blocks = bound.chain(interface.push_constants.iter().map(|block| (None, block)));
         blocks.map(|(resource, block)| Self { resource, block, index: None, member: None })
     }
 
@@ -93,7 +102,9 @@ impl<'a> Target<'a> {
     pub fn name(&self, interface: &Interface) -> String {
         let leads_back = |name: &String| {
             let found = Target::find(interface, name);
-            found.is_ok_and(|it| std::ptr::eq(it.block, self.block) && it.member == self.member)
+            found.is_ok_and(|it| {
+                std::ptr::eq(it.block, self.block) && (it.binding(), it.member) == (self.binding(), self.member)
+            })
         };
         let index = self.index.map_or_else(String::new, |index| format!("[{index}]"));
         let suffix = self.member.map_or_else(String::new, |member| format!(".{}", member.name));
@@ -122,6 +133,14 @@ impl<'a> Target<'a> {
         self.resource.is_none_or(|it| it.used)
     }
 
+    pub fn image(&self) -> Option<ImageType> {
+        self.resource?.kind.image()
+    }
+
+    pub fn is_sampler(&self) -> bool {
+        self.resource.is_some_and(|it| it.kind == ResourceKind::Sampler)
+    }
+
     pub fn descriptors(&self) -> Descriptors {
         self.resource.map_or(Descriptors::Single, |it| it.descriptors)
     }
@@ -141,7 +160,8 @@ impl<'a> Target<'a> {
 
     fn own_names(&self) -> impl Iterator<Item = String> {
         let place = self.binding().map_or(PUSH_CONSTANT.to_owned(), |(set, binding)| format!("{set}:{binding}"));
-        [self.block.instance.clone(), self.block.name.clone(), place].into_iter().filter(|name| !name.is_empty())
+        let own = self.resource.map(|it| it.name.clone()).unwrap_or_default();
+        [own, self.block.instance.clone(), self.block.name.clone(), place].into_iter().filter(|name| !name.is_empty())
     }
 
     fn matching(self, name: &str) -> Option<Self> {
@@ -165,7 +185,12 @@ impl<'a> Target<'a> {
 
     fn describe(self) -> String {
         let members: Vec<_> = self.block.members.iter().map(|member| &*member.name).collect();
-        format!("{} (members: {})", self.own_names().collect::<Vec<_>>().join(", "), members.join(", "))
+        let about = match self.image() {
+            Some(_) => "an image".into(),
+            None if self.is_sampler() => "a sampler".into(),
+            None => format!("members: {}", members.join(", ")),
+        };
+        format!("{} ({about})", self.own_names().collect::<Vec<_>>().join(", "))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use lanecraft_spirv::{Descriptors, Interface};
 
+use super::image::size_pattern;
 use super::names::Target;
 use crate::{Input, NameError};
 
@@ -26,12 +27,15 @@ pub(super) fn plan<'a>(
     inputs: &'a [(String, Input<'a>)],
 ) -> Result<Vec<Layers<'a>>, NameError> {
     let entries = resolve(interface, inputs)?;
-    let mut blocks: Vec<_> = Target::all(interface).collect();
+    let mut blocks: Vec<_> = Target::all(interface).filter(|it| !it.is_sampler()).collect();
     blocks.dedup_by_key(|block| block.binding());
     let (mut planned, mut missing) = (vec![], vec![]);
     for block in blocks {
         let own: Vec<_> = entries.iter().filter(|entry| entry.target.binding() == block.binding()).copied().collect();
-        if own.is_empty() {
+        if let Some(blank) = blank(block, &entries).filter(|_| own.is_empty()) {
+            planned.push(vec![blank]);
+            continue;
+        } else if own.is_empty() {
             let index = (block.descriptors() == Descriptors::Unbounded).then_some(0);
             missing.extend(block.is_used().then_some(Target { index, ..block }));
             continue;
@@ -45,8 +49,13 @@ pub(super) fn plan<'a>(
             planned.push(layers);
         }
     }
-    let suggest =
-        |it: &Target<'_>| format!("{}=zeros{}", it.name(interface), it.shape().runtime_array().map_or("", |_| ":N"));
+    let suggest = |it: &Target<'_>| match it.image() {
+        Some(ty) if ty.axes() == 2 && it.resource.is_some_and(|it| !it.written) => {
+            format!("{}=FILE.png", it.name(interface))
+        }
+        Some(ty) => format!("{}=zeros:{}", it.name(interface), size_pattern(ty)),
+        None => format!("{}=zeros{}", it.name(interface), it.shape().runtime_array().map_or("", |_| ":N")),
+    };
     if missing.is_empty() {
         Ok(planned)
     } else {
@@ -54,11 +63,22 @@ pub(super) fn plan<'a>(
     }
 }
 
+/// An image that is only written needs no input, if there is another to take its size from.
+fn blank<'a>(target: Target<'a>, entries: &[Entry<'a>]) -> Option<Entry<'a>> {
+    let resource = target.resource.filter(|it| it.write_only && it.descriptors == Descriptors::Single)?;
+    let axes = |target: Target<'_>| target.image().map(|ty| ty.axes());
+    let has_model = entries.iter().any(|entry| axes(entry.target) == axes(target));
+    has_model.then_some(Entry { name: &resource.name, target, input: &Input::Zeros(None) })
+}
+
 /// Orders them so that the more specific comes later.
 fn resolve<'a>(interface: &'a Interface, inputs: &'a [(String, Input<'a>)]) -> Result<Vec<Entry<'a>>, NameError> {
     let mut entries: Vec<Entry<'a>> = vec![];
     for (name, input) in inputs {
         let target = Target::find(interface, name)?;
+        if target.is_sampler() {
+            return Err(NameError::WrongKind { name: name.clone(), what: "input, since it is a sampler" });
+        }
         let key = |it: Target<'a>| (it.binding(), it.index, it.member.map(|member| member.offset));
         if let Some(first) = entries.iter().find(|entry| key(entry.target) == key(target)) {
             return Err(NameError::FilledTwice { first: first.name.to_owned(), second: name.clone() });

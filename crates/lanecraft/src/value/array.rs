@@ -32,6 +32,12 @@ impl<'a> Array<'a> {
         }
     }
 
+    pub fn shaped(scalar: Scalar, dimensions: &[u64], bytes: &'a [u8]) -> Result<Self, ValueError> {
+        let array = Self { dimensions: dimensions.into(), ..Self::of_numbers(scalar, bytes) };
+        let (given, needed) = (bytes.len() as u64, array.size());
+        if given == needed { Ok(array) } else { Err(ValueError::ImageBytes { given, needed }) }
+    }
+
     /// The bytes of all its items.
     pub fn size(&self) -> u64 {
         self.dimensions.iter().fold(self.item_size, |size, &length| size.saturating_mul(length))

@@ -2,6 +2,7 @@
 
 use std::io;
 
+use lanecraft_ir::image::ImageFormat;
 use lanecraft_spirv::Scalar;
 
 use super::number::type_name;
@@ -21,6 +22,23 @@ pub enum ValueError {
     Json(serde_json::Error),
     #[error("invalid .npy file: {0}")]
     Npy(String),
+    #[error("not a readable PNG or JPEG picture: {0}")]
+    Picture(String),
+    #[error("a picture of {width}x{height} is over the limit of {side} along a side, and {pixels} pixels")]
+    PictureSize { width: u32, height: u32, side: u32, pixels: u64 },
+    #[error(
+        "its {0} numbers make no picture: that takes one to four floats, uint8_t or uint16_t, or one packed uint, for \
+        each pixel of an input picture or each invocation"
+    )]
+    NoPicture(u64),
+    #[error("it is an image, so say how large it is, as in {0}:{1}")]
+    NeedsSize(&'static str, &'static str),
+    #[error("{given} bytes are given, but its size takes {needed}")]
+    ImageBytes { given: u64, needed: u64 },
+    #[error("{given} channels are given, but {format} has only {}", .format.channels())]
+    Channels { given: usize, format: ImageFormat },
+    #[error("element {index} is {value}, but {format} holds numbers from {low} to 1; give pixels as uint8 or uint16")]
+    Normalized { index: usize, value: f32, format: ImageFormat, low: f32 },
     #[error("NumPy's type {0} has no counterpart in a shader")]
     NpyType(String),
     #[error("expected {expected}, found {found}")]

@@ -6,6 +6,7 @@ mod generate;
 mod json;
 mod npy;
 mod number;
+mod picture;
 mod print;
 mod shape;
 
@@ -16,6 +17,7 @@ pub(crate) use json::{addressed_files, from_json, parse_json};
 pub(crate) use npy::{read_npy, read_npy_numbers, write_npy, write_npy_numbers};
 pub use number::Element;
 pub(crate) use number::{Number, convert, type_name};
+pub(crate) use picture::{Picture, picture_pixel, write_picture};
 pub(crate) use print::Typed;
 pub(crate) use shape::Shape;
 
@@ -31,6 +33,12 @@ pub(crate) struct Content<'a> {
 impl<'a> Content<'a> {
     pub fn new(size: u64, write: impl FnOnce(&mut [u8]) -> Result<(), ValueError> + 'a) -> Self {
         Self { size, write: Box::new(write) }
+    }
+
+    pub fn into_bytes(self) -> Result<Vec<u8>, ValueError> {
+        let mut bytes = bytemuck::try_zeroed_vec(self.size as usize)
+            .map_err(|()| std::io::Error::from(std::io::ErrorKind::OutOfMemory))?;
+        (self.write)(&mut bytes).map(|()| bytes)
     }
 
     /// `size` bytes just as `reader` gives them.

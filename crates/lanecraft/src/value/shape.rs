@@ -124,6 +124,14 @@ impl Shape {
         Ok(self.with_length(rest.checked_div(each).unwrap_or(0)))
     }
 
+    /// A record's only field, or else itself.
+    pub fn only_field(&self) -> &Self {
+        match self {
+            Self::Record(fields) if fields.len() == 1 => &fields[0].shape,
+            _ => self,
+        }
+    }
+
     /// The lengths of the lists that it starts with, and what they hold.
     pub fn dimensions(&self) -> (Vec<u64>, &Self) {
         let (mut lengths, mut inner) = (vec![], self);
