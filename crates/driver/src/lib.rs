@@ -18,6 +18,7 @@ mod pipeline;
 mod pool;
 mod private_data;
 mod queue;
+mod sampler;
 mod tools;
 
 pub use tools::journal::Event;

@@ -16,7 +16,7 @@ pub struct Dependency {
     pub stages: [PipelineStageFlags2; 2],
     pub access: [AccessFlags2; 2],
     /// The host addresses whose writes it hands over; all if `None`. It orders commands whatever they touch.
-    pub bytes: Option<Range<usize>>,
+    pub bytes: Option<Vec<Range<usize>>>,
 }
 
 /// A pipeline barrier, or what a wait for events has of one.
@@ -32,6 +32,10 @@ pub struct Stages {
     pub target: vk::PipelineStageFlags,
 }
 
+fn ranges(regions: &[Region]) -> Vec<Range<usize>> {
+    regions.iter().map(Region::range).collect()
+}
+
 impl Recorder {
     pub fn barrier(
         &mut self,
@@ -41,20 +45,26 @@ impl Recorder {
         buffers: &[Valid<vk::BufferMemoryBarrier<'_>>],
         images: &[Valid<vk::ImageMemoryBarrier<'_>>],
     ) -> Result<()> {
-        let dependency = |access: [vk::AccessFlags; 2], memory: Option<&Region>| {
+        let dependency = |access: [vk::AccessFlags; 2], memory: Option<&[Region]>| {
             Ok(Dependency {
                 stages: [stages.source, stages.target].map(|mask| PipelineStageFlags2::from_raw(mask.as_raw().into())),
                 access: access.map(|mask| AccessFlags2::from_raw(mask.as_raw().into())),
-                bytes: memory.map(Region::range),
+                bytes: memory.map(ranges),
             })
         };
         let global = global.iter().map(|it| dependency([it.src_access_mask, it.dst_access_mask], None));
         let buffers = buffers.iter().map(|it| {
-            dependency([it.src_access_mask, it.dst_access_mask], Some(&it.buffer().get()?.region(it.offset, it.size)?))
+            dependency(
+                [it.src_access_mask, it.dst_access_mask],
+                Some(&[it.buffer().get()?.region(it.offset, it.size)?]),
+            )
         });
-        let images = images
-            .iter()
-            .map(|it| dependency([it.src_access_mask, it.dst_access_mask], Some(it.image().get()?.memory()?)));
+        let images = images.iter().map(|it| {
+            dependency(
+                [it.src_access_mask, it.dst_access_mask],
+                Some(&it.image().get()?.regions(it.subresource_range)?),
+            )
+        });
         self.depend(events, global.chain(buffers).chain(images).chain([dependency(Default::default(), None)]))
     }
 
@@ -72,8 +82,11 @@ impl Recorder {
         let buffers = info
             .buffers()
             .iter()
-            .map(|it| dependency!(it, Some(it.buffer().get()?.region(it.offset, it.size)?.range())));
-        let images = info.images().iter().map(|it| dependency!(it, Some(it.image().get()?.memory()?.range())));
+            .map(|it| dependency!(it, Some(ranges(&[it.buffer().get()?.region(it.offset, it.size)?]))));
+        let images = info
+            .images()
+            .iter()
+            .map(|it| dependency!(it, Some(ranges(&it.image().get()?.regions(it.subresource_range)?))));
         self.depend(events, global.chain(buffers).chain(images))
     }
 

@@ -4,15 +4,16 @@ use std::sync::Arc;
 
 use ash::vk;
 use lanecraft_cpu::{Binding, View};
+use lanecraft_ir::image::{Descriptor, Images};
 use smallvec::SmallVec;
 
 use super::{Command, Recorder};
-use crate::descriptors::{DescriptorSet, Regions, Write};
+use crate::descriptors::{DescriptorSet, Regions, SetLayout, Write};
 use crate::error::{Error, Result};
 use crate::ffi::Valid;
 use crate::memory::{Addresses, Buffer, Region};
 use crate::physical::limits::{DESCRIPTOR_SETS, PUSH_CONSTANT_BYTES};
-use crate::pipeline::{Pipeline, PipelineLayout};
+use crate::pipeline::Pipeline;
 
 #[derive(Clone)]
 struct BoundSet {
@@ -76,15 +77,13 @@ impl Recorder {
     pub fn push_set<'w>(
         &mut self,
         point: vk::PipelineBindPoint,
-        layout: &PipelineLayout,
+        layout: &Arc<SetLayout>,
         number: u32,
         mut writes: impl Iterator<Item = Result<Write<'w>>>,
     ) -> Result<()> {
         if point != vk::PipelineBindPoint::COMPUTE {
             return Ok(());
         }
-        let layout = layout.sets.get(number as usize).and_then(Option::as_ref);
-        let layout = layout.ok_or_else(|| Error::misuse(format!("the layout has no set {number}")))?;
         let place = self.place_of_set(number)?;
         let set = DescriptorSet::for_pushing(layout, place.as_ref().map(|bound| &*bound.set))?;
         writes.try_for_each(|write| set.write(write?))?;
@@ -126,12 +125,21 @@ impl Bound {
     }
 }
 
+/// What a binding holds when a dispatch runs.
+pub struct Held<'d> {
+    pub resource: &'d lanecraft_spirv::Resource,
+    pub regions: Regions,
+    /// One for each region, unless it is a block.
+    pub descriptors: Vec<Descriptor>,
+}
+
 /// All that one run of a dispatch reads or writes.
 pub struct Resources<'d> {
     pub base: [u32; 3],
     pub groups: [u32; 3],
     /// The bindings that the pipeline uses.
-    pub bindings: Vec<(&'d lanecraft_spirv::Resource, Regions)>,
+    pub bindings: Vec<Held<'d>>,
+    pub images: Images,
     pub push_constants: &'d [u8],
     addressed: Option<Arc<Vec<Option<Region>>>>,
 }
@@ -141,14 +149,22 @@ impl Dispatch {
         let mut groups = self.groups;
         self.indirect.as_ref().inspect(|counts| counts.read(bytemuck::bytes_of_mut(&mut groups)));
         let mut bindings = Vec::with_capacity(self.pipeline.interface.resources.len());
+        let mut images = Images::default();
         for resource in self.pipeline.interface.resources.iter().filter(|resource| resource.used) {
             let bound = self.sets.get(resource.set as usize).and_then(Option::as_ref);
             let bound = bound
                 .ok_or_else(|| Error::misuse(format!("the shader uses set {}, but none is bound", resource.set)))?;
-            bindings.push((resource, bound.set.regions(resource.binding, &bound.dynamic_offsets)?));
+            let (regions, descriptors) = if resource.kind.is_buffer() {
+                (bound.set.regions(resource.binding, &bound.dynamic_offsets)?, Vec::new())
+            } else {
+                let (regions, descriptors) = bound.set.images(resource.binding)?;
+                images.bind(resource.set, resource.binding, &descriptors);
+                (regions, descriptors)
+            };
+            bindings.push(Held { resource, regions, descriptors });
         }
         let addressed = self.pipeline.uses_addresses.then(|| addresses.buffers());
-        Ok(Resources { base: self.base, groups, bindings, push_constants: &self.push_constants.0, addressed })
+        Ok(Resources { base: self.base, groups, bindings, images, push_constants: &self.push_constants.0, addressed })
     }
 }
 
@@ -157,13 +173,13 @@ impl Resources<'_> {
         fn views(regions: &[Option<Region>]) -> Vec<View<'_>> {
             regions.iter().map(|region| region.as_ref().map_or(View::new(&mut []), Region::view)).collect()
         }
-        let bindings = self.bindings.iter().map(|(at, regions)| Binding {
-            set: at.set,
-            binding: at.binding,
+        let bindings = self.bindings.iter().map(|Held { resource, regions, .. }| Binding {
+            set: resource.set,
+            binding: resource.binding,
             views: views(regions),
         });
         run(&lanecraft_cpu::Dispatch {
-            images: None,
+            images: Some(&self.images),
             base: self.base,
             groups: self.groups,
             bindings: &bindings.collect::<Vec<_>>(),

@@ -41,6 +41,8 @@ impl Executor {
             Command::Copy(sides) => sides[1].iter().zip(sides[0].iter()).for_each(|(to, from)| to.copy_from(&from)),
             Command::Fill(target, word) => target.fill(*word),
             Command::Update(target, bytes) => target.write(bytes),
+            Command::Blit(blit) => blit.run()?,
+            Command::Clear(target, texel) => target.repeat(texel),
             Command::Barrier(_) => {}
             Command::SetEvent(event) => scheduler.signal(&Goal::set(event.clone())),
             Command::ResetEvent(event) => event.reset(),
@@ -58,8 +60,9 @@ impl Executor {
     fn dispatch(&mut self, dispatch: &Dispatch) -> Result<()> {
         let (pipeline, resources) = (&dispatch.pipeline, dispatch.resources(&self.addresses)?);
         let number = tools::next_dispatch_number();
+        let code = pipeline.code(&resources.images)?;
         let capture = Capture::begin(self.settings, number, pipeline, &resources);
-        let (Outcome { messages, result }, faulty) = match (&pipeline.code, &mut self.checks) {
+        let (Outcome { messages, result }, faulty) = match (&*code, &mut self.checks) {
             (Code::Checked(checker), Some(checks)) => checks.dispatch(checker, number, pipeline, &resources),
             (Code::Plain(kernel), _) => (resources.lend(|lent| kernel.dispatch(lent)), false),
             (Code::Checked(_), None) => unreachable!("one setting decides both"),

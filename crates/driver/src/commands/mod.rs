@@ -1,6 +1,8 @@
 //! Command pools and command buffers: recording makes a list of [`Command`]s, and a queue's [`Executor`] runs it.
 
 mod barrier;
+mod blit;
+mod clear;
 mod dispatch;
 mod execute;
 mod record;
@@ -10,7 +12,8 @@ use std::sync::Arc;
 
 use ash::vk;
 pub use barrier::{Barrier, Dependency, Stages};
-pub use dispatch::{Dispatch, Resources};
+pub use blit::LayerBlit;
+pub use dispatch::{Dispatch, Held, Resources};
 pub use execute::Executor;
 use parking_lot::Mutex;
 pub use record::Recorder;
@@ -29,6 +32,9 @@ pub enum Command {
     Copy(Box<[Rows; 2]>),
     Fill(Region, u32),
     Update(Region, Vec<u8>),
+    Blit(Box<LayerBlit>),
+    /// With the bytes of one texel.
+    Clear(Region, Box<[u8]>),
     /// Commands run one after another, so only the checker needs these.
     Barrier(Barrier),
     SetEvent(Arc<Counter>),

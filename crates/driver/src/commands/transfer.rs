@@ -5,7 +5,7 @@ use ash::vk;
 use super::{Command, Recorder};
 use crate::error::{Error, Result, try_collect};
 use crate::ffi::Valid;
-use crate::memory::{Buffer, Image, Region};
+use crate::memory::{self, Buffer, Image, Region, TexelView};
 
 /// One side of a copy: slices of rows of bytes. A copy between buffers is one row.
 pub struct Rows {
@@ -24,12 +24,29 @@ impl Rows {
         Ok(Self { span: memory.part(offset, length)?, size, pitches })
     }
 
-    /// An image has layers or slices, never both, so one pitch serves for either.
     fn of_image(image: &Image, part: vk::ImageSubresourceLayers, corner: vk::Offset3D, size: [u64; 3]) -> Result<Self> {
-        let layout = image.layout(part.mip_level, part.base_array_layer)?;
-        let steps = [(corner.x, image.texel_bytes), (corner.y, layout.row_pitch), (corner.z, layout.depth_pitch)];
-        let offset = layout.offset + steps.iter().map(|&(place, pitch)| u64::from(place as u32) * pitch).sum::<u64>();
-        Self::new(image.memory()?, offset, size, [layout.row_pitch, layout.depth_pitch])
+        let start = image.subresource(part.mip_level, part.base_array_layer)?.offset;
+        let pitches = memory::pitches(&image.layout, part.mip_level);
+        Self::at(image.memory()?, start, pitches, [corner.x, corner.y, corner.z], size)
+    }
+
+    /// The texels between two opposite corners, in the first layer of the view's first level.
+    pub(super) fn of_box(TexelView { memory, view }: &TexelView, [a, b]: [[i32; 3]; 2]) -> Result<Self> {
+        let start = view.layout.offset(view.levels.start, view.layers.start);
+        let pitches = memory::pitches(&view.layout, view.levels.start);
+        let [width, height, depth] = [0, 1, 2].map(|axis| u64::from(a[axis].abs_diff(b[axis])));
+        Self::at(
+            memory,
+            start,
+            pitches,
+            [0, 1, 2].map(|axis| a[axis].min(b[axis])),
+            [width * pitches[0], height, depth],
+        )
+    }
+
+    fn at(memory: &Region, start: u64, pitches: [u64; 3], corner: [i32; 3], size: [u64; 3]) -> Result<Self> {
+        let steps = corner.iter().zip(pitches).map(|(&place, pitch)| u64::from(place as u32) * pitch);
+        Self::new(memory, steps.fold(start, u64::saturating_add), size, [pitches[1], pitches[2]])
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Region> {
@@ -41,8 +58,12 @@ impl Rows {
 }
 
 fn size_in_rows(image: &Image, part: vk::ImageSubresourceLayers, extent: vk::Extent3D) -> [u64; 3] {
-    let layers = part.layer_count.min(image.layers.saturating_sub(part.base_array_layer));
-    [u64::from(extent.width) * image.texel_bytes, extent.height.into(), extent.depth.max(layers).into()]
+    let slices = extent.depth.max(image.layer_count(part));
+    [u64::from(extent.width) * texel_bytes(image), extent.height.into(), slices.into()]
+}
+
+fn texel_bytes(image: &Image) -> u64 {
+    image.layout.format.bytes().into()
 }
 
 #[derive(Clone, Copy)]
@@ -101,7 +122,7 @@ impl Recorder {
         target: &Image,
         mut regions: impl Iterator<Item = vk::ImageCopy>,
     ) -> Result<()> {
-        if source.texel_bytes != target.texel_bytes {
+        if texel_bytes(source) != texel_bytes(target) {
             return Err(Error::misuse("the two images' texels differ in size"));
         }
         regions.try_for_each(|region| {
@@ -130,7 +151,7 @@ impl Recorder {
         regions.try_for_each(|region| {
             let size = size_in_rows(image, region.image_subresource, region.image_extent);
             // Zero means packed tightly, and anything else is at least that.
-            let row_pitch = size[0].max(u64::from(region.buffer_row_length) * image.texel_bytes);
+            let row_pitch = size[0].max(u64::from(region.buffer_row_length) * texel_bytes(image));
             let pitches = [row_pitch, row_pitch.saturating_mul(size[1].max(region.buffer_image_height.into()))];
             let bytes = Rows::new(&buffer.region(0, vk::WHOLE_SIZE)?, region.buffer_offset, size, pitches)?;
             let texels = Rows::of_image(image, region.image_subresource, region.image_offset, size)?;

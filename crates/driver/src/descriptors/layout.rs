@@ -1,6 +1,7 @@
 //! `VkDescriptorSetLayout`.
 
 use ash::vk;
+use lanecraft_ir::image::Sampler;
 
 use crate::error::{Error, Result, try_collect};
 use crate::ffi::{Reply, Valid};
@@ -13,8 +14,12 @@ pub enum Kind {
     },
     /// An inline uniform block, whose elements are bytes.
     Inline,
-    /// An image, a sampler or a texel buffer. No pipeline that uses one can be made, so nothing is kept of it.
-    Opaque,
+    /// An image, a sampler, or both.
+    Image {
+        view: bool,
+        sampler: bool,
+    },
+    TexelBuffer,
 }
 
 impl Kind {
@@ -24,7 +29,9 @@ impl Kind {
             Type::UNIFORM_BUFFER | Type::STORAGE_BUFFER => Self::Buffer { dynamic: false },
             Type::UNIFORM_BUFFER_DYNAMIC | Type::STORAGE_BUFFER_DYNAMIC => Self::Buffer { dynamic: true },
             Type::INLINE_UNIFORM_BLOCK => Self::Inline,
-            _ => Self::Opaque,
+            Type::UNIFORM_TEXEL_BUFFER | Type::STORAGE_TEXEL_BUFFER => Self::TexelBuffer,
+            Type::SAMPLER => Self::Image { view: false, sampler: true },
+            _ => Self::Image { view: true, sampler: ty == Type::COMBINED_IMAGE_SAMPLER },
         }
     }
 }
@@ -35,18 +42,22 @@ impl Kind {
 pub(super) struct Binding {
     number: u32,
     pub kind: Kind,
-    /// Among the set's buffers, or its inline bytes.
+    /// Among the set's buffers, its images or its inline bytes.
     pub first: usize,
     pub count: usize,
     pub first_dynamic: usize,
     /// Whether each set chooses the count.
     pub variable: bool,
+    /// One for each element, or none.
+    pub immutable_samplers: Vec<Sampler>,
 }
 
 #[derive(Default, PartialEq, Eq)]
 pub struct SetLayout {
     pub(super) bindings: Vec<Binding>,
     pub(super) buffers: usize,
+    /// With the samplers and texel buffers.
+    pub(super) images: usize,
     pub(super) inline_bytes: usize,
     pub dynamic_offsets: usize,
 }
@@ -63,6 +74,7 @@ impl SetLayout {
             variable: flags
                 .get(index)
                 .is_some_and(|it| it.contains(vk::DescriptorBindingFlags::VARIABLE_DESCRIPTOR_COUNT)),
+            immutable_samplers: it.immutable_samplers().iter().filter_map(Valid::optional).map(|it| *it).collect(),
         });
         let mut layout = Self { bindings: try_collect(bindings)?, ..Self::default() };
         layout.bindings.sort_unstable_by_key(|binding| binding.number);
@@ -70,7 +82,7 @@ impl SetLayout {
             let end = match binding.kind {
                 Kind::Buffer { .. } => &mut layout.buffers,
                 Kind::Inline => &mut layout.inline_bytes,
-                Kind::Opaque => continue,
+                Kind::Image { .. } | Kind::TexelBuffer => &mut layout.images,
             };
             (binding.first, binding.first_dynamic) = (*end, layout.dynamic_offsets);
             *end += binding.count;
@@ -84,8 +96,12 @@ impl SetLayout {
         Ok(&self.bindings[place.map_err(|_| Error::misuse(format!("the set's layout has no binding {number}")))?])
     }
 
+    pub fn has_immutable_samplers(&self, binding: u32) -> Result<bool> {
+        Ok(!self.binding(binding)?.immutable_samplers.is_empty())
+    }
+
     pub fn describe_support(info: &Valid<vk::DescriptorSetLayoutCreateInfo<'_>>, mut reply: Reply) {
-        let layout = Self::new(info).ok().filter(|layout| layout.buffers <= DESCRIPTORS as usize);
+        let layout = Self::new(info).ok().filter(|layout| layout.buffers.max(layout.images) <= DESCRIPTORS as usize);
         let variable = layout.iter().flat_map(|layout| &layout.bindings).find(|binding| binding.variable);
         let most = variable
             .map_or(0, |it| if it.kind == Kind::Inline { INLINE_BLOCK_BYTES } else { DESCRIPTORS - it.first as u32 });

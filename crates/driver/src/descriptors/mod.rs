@@ -7,7 +7,7 @@ mod set;
 use ash::vk;
 pub use layout::{Kind, SetLayout};
 pub use pool::DescriptorPool;
-pub use set::{Contents, DescriptorSet, Regions, Write, copy};
+pub use set::{Contents, DescriptorSet, ImageSlot, Regions, Write, copy};
 
 use crate::error::{Result, try_collect};
 use crate::ffi::Valid;

@@ -3,16 +3,24 @@
 use std::sync::Arc;
 
 use ash::vk;
+use lanecraft_ir::image::{Descriptor, Sampler};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::{Kind, SetLayout};
 use crate::error::{Error, Result, try_collect};
 use crate::ffi::Valid;
-use crate::memory::Region;
+use crate::memory::{Region, TexelView};
 
 /// Buffer descriptors. One that is null or was never written is `None`.
 pub type Regions = SmallVec<[Option<Region>; 1]>;
+
+/// The descriptor of an image, a sampler or a texel buffer. One that is null or was never written has no view.
+#[derive(Clone, Default)]
+pub struct ImageSlot {
+    pub view: Option<Arc<TexelView>>,
+    pub sampler: Option<Sampler>,
+}
 
 pub struct Write<'a> {
     pub binding: u32,
@@ -23,33 +31,42 @@ pub struct Write<'a> {
 pub enum Contents<'a> {
     Buffers(Regions),
     Bytes(&'a [u8]),
-    Opaque,
+    Images(Vec<ImageSlot>),
 }
 
 pub struct DescriptorSet {
     pub layout: Arc<SetLayout>,
     buffers: Mutex<Vec<Option<Region>>>,
+    images: Mutex<Vec<ImageSlot>>,
     inline: Option<Region>,
 }
 
 impl DescriptorSet {
     pub fn new(layout: Arc<SetLayout>, variable_count: u32) -> Result<Self> {
-        let (mut buffers, mut bytes) = (layout.buffers, layout.inline_bytes);
+        let (mut buffers, mut images, mut bytes) = (layout.buffers, layout.images, layout.inline_bytes);
         match layout.bindings.last().filter(|last| last.variable).map(|last| (last.kind, last.first)) {
             Some((Kind::Buffer { .. }, first)) => buffers = first + variable_count as usize,
             Some((Kind::Inline, first)) => bytes = first + variable_count as usize,
-            _ => {}
+            Some((Kind::Image { .. } | Kind::TexelBuffer, first)) => images = first + variable_count as usize,
+            None => {}
         }
         let inline =
             (bytes > 0).then(|| Region::zeroed(bytes as u64, vk::Result::ERROR_OUT_OF_HOST_MEMORY)).transpose()?;
-        Ok(Self { layout, buffers: try_collect(std::iter::repeat_n(None, buffers))?.into(), inline })
+        let mut images = try_collect(std::iter::repeat_n(ImageSlot::default(), images))?;
+        for binding in &layout.bindings {
+            let places = images.iter_mut().skip(binding.first);
+            places.zip(&binding.immutable_samplers).for_each(|(place, &sampler)| place.sampler = Some(sampler));
+        }
+        let buffers = try_collect(std::iter::repeat_n(None, buffers))?.into();
+        Ok(Self { layout, buffers, images: images.into(), inline })
     }
 
     /// A set that starts with the descriptors of an earlier push, if that had the same layout.
     pub fn for_pushing(layout: &Arc<SetLayout>, earlier: Option<&Self>) -> Result<Self> {
-        let set = Self::new(layout.clone(), 0)?;
+        let mut set = Self::new(layout.clone(), 0)?;
         if let Some(earlier) = earlier.filter(|earlier| earlier.layout == *layout) {
-            set.buffers.lock().clone_from(&earlier.buffers.lock());
+            set.buffers.get_mut().clone_from(&earlier.buffers.lock());
+            set.images.get_mut().clone_from(&earlier.images.lock());
         }
         Ok(set)
     }
@@ -70,14 +87,20 @@ impl DescriptorSet {
                 places.iter_mut().zip(regions).for_each(|(place, region)| *place = region);
             }
             Contents::Bytes(bytes) => self.inline(first, bytes.len() as u64)?.write(bytes),
-            Contents::Opaque => {}
+            Contents::Images(slots) => {
+                let (mut images, immutable) = (self.images.lock(), self.layout.has_immutable_samplers(binding)?);
+                let places = images.get_mut(first..first + slots.len()).ok_or_else(|| past_the_end(binding))?;
+                for (place, ImageSlot { view, sampler }) in places.iter_mut().zip(slots) {
+                    *place = ImageSlot { view, sampler: if immutable { place.sampler } else { sampler } };
+                }
+            }
         }
         Ok(())
     }
 
     /// The memory at a binding, given all the set's dynamic offsets.
-    pub fn regions(&self, binding: u32, offsets: &[u32]) -> Result<Regions> {
-        let binding = self.layout.binding(binding)?;
+    pub fn regions(&self, number: u32, offsets: &[u32]) -> Result<Regions> {
+        let binding = self.layout.binding(number)?;
         let buffers = self.buffers.lock();
         let regions = buffers.iter().skip(binding.first).take(binding.count);
         Ok(match binding.kind {
@@ -90,9 +113,26 @@ impl DescriptorSet {
                 let size = if binding.variable { vk::WHOLE_SIZE } else { binding.count as u64 };
                 [self.inline(binding.first, size).ok()].into()
             }
-            Kind::Opaque => Regions::new(),
+            Kind::Image { .. } | Kind::TexelBuffer => return Err(wrong_type(number, "a buffer")),
         })
     }
+
+    /// The memory of the images at a binding, and what else each descriptor holds.
+    pub fn images(&self, number: u32) -> Result<(Regions, Vec<Descriptor>)> {
+        let binding = self.layout.binding(number)?;
+        if matches!(binding.kind, Kind::Buffer { .. } | Kind::Inline) {
+            return Err(wrong_type(number, "an image or a sampler"));
+        }
+        let split = |ImageSlot { view, sampler }: &ImageSlot| {
+            let (memory, image) = view.as_ref().map(|it| (it.memory.clone(), it.view.clone())).unzip();
+            (memory, Descriptor { image, sampler: *sampler })
+        };
+        Ok(self.images.lock().iter().skip(binding.first).take(binding.count).map(split).unzip())
+    }
+}
+
+fn wrong_type(binding: u32, needed: &str) -> Error {
+    Error::misuse(format!("the shader needs {needed} at binding {binding}, but the set's layout has another type"))
 }
 
 fn past_the_end(binding: u32) -> Error {
@@ -114,7 +154,10 @@ pub fn copy(info: &Valid<vk::CopyDescriptorSet<'_>>) -> Result<()> {
             region.read(&mut bytes);
             Contents::Bytes(&bytes)
         }
-        Kind::Opaque => Contents::Opaque,
+        Kind::Image { .. } | Kind::TexelBuffer => {
+            let images = source.images.lock();
+            Contents::Images(images.get(first..first + count).ok_or_else(|| past_the_end(info.src_binding))?.into())
+        }
     };
     info.target().get()?.write(Write { binding: info.dst_binding, element: info.dst_array_element, contents })
 }

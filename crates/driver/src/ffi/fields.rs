@@ -56,6 +56,8 @@ fields! {
 
     vk::BindBufferMemoryInfo<'_> { buffer: part vk::Buffer = buffer; memory: part vk::DeviceMemory = memory; }
     vk::BindImageMemoryInfo<'_> { image: part vk::Image = image; memory: part vk::DeviceMemory = memory; }
+    vk::BufferViewCreateInfo<'_> { buffer: part vk::Buffer = buffer; }
+    vk::ImageViewCreateInfo<'_> { image: part vk::Image = image; }
 
     vk::DescriptorSetLayoutCreateInfo<'_> {
         bindings: many vk::DescriptorSetLayoutBinding<'_> = p_bindings[binding_count];
@@ -74,6 +76,7 @@ fields! {
         entries: plain vk::DescriptorUpdateTemplateEntry = p_descriptor_update_entries[descriptor_update_entry_count];
     }
     vk::DescriptorBufferInfo { buffer: part vk::Buffer = buffer; }
+    vk::DescriptorImageInfo { view: part vk::ImageView = image_view; sampler: part vk::Sampler = sampler; }
     vk::WriteDescriptorSetInlineUniformBlock<'_> { data: plain u8 = p_data[data_size]; }
     vk::CopyDescriptorSet<'_> { source: part vk::DescriptorSet = src_set; target: part vk::DescriptorSet = dst_set; }
 
@@ -99,6 +102,11 @@ fields! {
         source: part vk::Image = src_image;
         target: part vk::Image = dst_image;
         regions: plain vk::ImageCopy2<'_> = p_regions[region_count];
+    }
+    vk::BlitImageInfo2<'_> {
+        source: part vk::Image = src_image;
+        target: part vk::Image = dst_image;
+        regions: plain vk::ImageBlit2<'_> = p_regions[region_count];
     }
     vk::CopyBufferToImageInfo2<'_> {
         buffer: part vk::Buffer = src_buffer;

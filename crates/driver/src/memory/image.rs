@@ -1,59 +1,89 @@
-//! `VkImage`. Whatever its tiling, it is rows of texels: each level holds all its layers or slices, one after another.
+//! `VkImage`. Whatever its tiling, its texels lie as an [`ImageLayout`] says.
+
+use std::ops::Range;
 
 use ash::vk;
+use lanecraft_ir::image::ImageLayout;
 
 use super::{Backing, DeviceMemory, Region};
 use crate::error::{Error, Result};
 use crate::ffi::Valid;
-use crate::physical::formats::texel_bytes;
-use crate::physical::limits::BUFFER_BYTES;
+use crate::physical::formats::{self, refusal};
+use crate::physical::limits::IMAGE_BYTES;
 
 pub struct Image {
-    pub size: u64,
-    pub texel_bytes: u64,
-    pub layers: u32,
-    /// The first layer of each.
-    levels: Vec<vk::SubresourceLayout>,
+    pub layout: ImageLayout,
     backing: Backing,
 }
 
 impl Image {
     pub fn new(info: &Valid<vk::ImageCreateInfo<'_>>) -> Result<Self> {
-        let refused = |what: String| Error { code: vk::Result::ERROR_FORMAT_NOT_SUPPORTED, ..Error::unsupported(what) };
-        let texel_bytes = texel_bytes(info.format).ok_or_else(|| refused(format!("images of {:?}", info.format)))?;
+        let format = formats::find(info.format, "images")?;
+        let size = [info.extent.width, info.extent.height, info.extent.depth];
+        let layout = ImageLayout { format, size, layers: info.array_layers, levels: info.mip_levels };
         if info.samples != vk::SampleCountFlags::TYPE_1 {
-            return Err(refused("multisampled images".into()));
+            Err(refusal("multisampled images"))
+        } else if info.flags.contains(vk::ImageCreateFlags::SPARSE_BINDING) {
+            Err(Error::unsupported("sparse images"))
+        } else if layout.levels > ImageLayout::MAX_LEVELS {
+            Err(Error::misuse(format!("{} levels are over the limit of {}", layout.levels, ImageLayout::MAX_LEVELS)))
+        } else if layout.bytes() > IMAGE_BYTES {
+            let cause = format!("an image of {} bytes is over 2 GiB", layout.bytes());
+            Err(Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, cause))
+        } else {
+            Ok(Self { layout, backing: Backing::default() })
         }
-        let (mut size, mut levels) = (0u64, Vec::new());
-        for level in 0..info.mip_levels.min(u32::BITS) {
-            let [width, height, depth] =
-                [info.extent.width, info.extent.height, info.extent.depth].map(|side| u64::from(side >> level).max(1));
-            let row_pitch = width * texel_bytes;
-            let depth_pitch = row_pitch.saturating_mul(height);
-            let array_pitch = depth_pitch.saturating_mul(depth);
-            levels.push(vk::SubresourceLayout { offset: size, size: array_pitch, row_pitch, array_pitch, depth_pitch });
-            size = size.saturating_add(array_pitch.saturating_mul(info.array_layers.into()));
-        }
-        if size > BUFFER_BYTES.next_power_of_two() {
-            return Err(Error::new(
-                vk::Result::ERROR_OUT_OF_DEVICE_MEMORY,
-                format!("an image of {size} bytes is over 2 GiB"),
-            ));
-        }
-        Ok(Self { size, texel_bytes, layers: info.array_layers, levels, backing: Backing::default() })
     }
 
     pub fn bind(&self, memory: &DeviceMemory, offset: u64) -> Result<()> {
-        self.backing.bind(memory, offset, self.size)
-    }
-
-    pub fn layout(&self, level: u32, layer: u32) -> Result<vk::SubresourceLayout> {
-        let first =
-            self.levels.get(level as usize).ok_or_else(|| Error::misuse(format!("there is no level {level}")))?;
-        Ok(first.offset(first.offset + u64::from(layer) * first.array_pitch))
+        self.backing.bind(memory, offset, self.layout.bytes())
     }
 
     pub fn memory(&self) -> Result<&Region> {
         self.backing.get()
     }
+
+    pub fn subresource(&self, level: u32, layer: u32) -> Result<vk::SubresourceLayout> {
+        within(level, 1, self.layout.levels, "level")?;
+        let (offset, size) = (self.layout.offset(level, layer), self.layout.layer_bytes(level));
+        let [_, row_pitch, depth_pitch] = pitches(&self.layout, level);
+        Ok(vk::SubresourceLayout { offset, size, row_pitch, array_pitch: size, depth_pitch })
+    }
+
+    pub fn layer_count(&self, part: vk::ImageSubresourceLayers) -> u32 {
+        part.layer_count.min(self.layout.layers.saturating_sub(part.base_array_layer))
+    }
+
+    /// The memory of each level in the range. A level's layers lie side by side.
+    pub fn regions(&self, range: vk::ImageSubresourceRange) -> Result<Vec<Region>> {
+        let [levels, layers] = levels_and_layers(&self.layout, range)?;
+        let region = |level| {
+            let bytes = self.layout.layer_bytes(level) * layers.len() as u64;
+            self.memory()?.part(self.layout.offset(level, layers.start), bytes)
+        };
+        levels.map(region).collect()
+    }
+}
+
+/// The bytes between two texels of a level, between two rows, and between two slices. An image has layers or slices,
+/// never both, so the last serves for either.
+pub fn pitches(layout: &ImageLayout, level: u32) -> [u64; 3] {
+    let (texel, [width, height, _]) = (u64::from(layout.format.bytes()), layout.level_size(level).map(u64::from));
+    [texel, texel * width, texel * width * height]
+}
+
+pub(super) fn levels_and_layers(layout: &ImageLayout, range: vk::ImageSubresourceRange) -> Result<[Range<u32>; 2]> {
+    Ok([
+        within(range.base_mip_level, range.level_count, layout.levels, "level")?,
+        within(range.base_array_layer, range.layer_count, layout.layers, "layer")?,
+    ])
+}
+
+/// `count` may be `VK_REMAINING_MIP_LEVELS`, which is `VK_REMAINING_ARRAY_LAYERS` too.
+fn within(first: u32, count: u32, total: u32, what: &str) -> Result<Range<u32>> {
+    let end = if count == vk::REMAINING_MIP_LEVELS { total } else { first.saturating_add(count) };
+    if first >= total || end > total {
+        return Err(Error::misuse(format!("the image has no {what} {}", first.max(total))));
+    }
+    Ok(first..end)
 }

@@ -4,6 +4,7 @@ mod addresses;
 mod buffer;
 mod image;
 mod region;
+mod view;
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
@@ -11,8 +12,9 @@ use std::sync::{Arc, OnceLock};
 pub use addresses::Addresses;
 use ash::vk;
 pub use buffer::Buffer;
-pub use image::Image;
+pub use image::{Image, pitches};
 pub use region::Region;
+pub use view::TexelView;
 
 use crate::error::{Error, Result};
 use crate::ffi::{Reply, Valid};

@@ -136,6 +136,19 @@ impl Region {
         (0..self.len / 4).for_each(|index| unsafe { words.add(index).write_unaligned(word) });
     }
 
+    /// Fills it with copies of `pattern`, which is not empty.
+    pub fn repeat(&self, pattern: &[u8]) {
+        self.write(pattern);
+        let mut done = pattern.len();
+        while done < self.len {
+            // What is copied from stays in the first cache.
+            let step = done.min(pattern.len() << 10).min(self.len - done);
+            // SAFETY: both ranges lie within the region.
+            unsafe { self.start().add(done).copy_from(self.start(), step) };
+            done += step;
+        }
+    }
+
     /// Gives the whole allocation's pages back to the system. It reads as zeros from then on.
     pub fn release_pages(&self) {
         #[cfg(unix)]

@@ -73,6 +73,7 @@ pub const DEVICE: &[Extension] = extensions! {
     khr::get_memory_requirements2 [
         GetBufferMemoryRequirements2KHR GetImageMemoryRequirements2KHR GetImageSparseMemoryRequirements2KHR
     ],
+    khr::image_format_list,
     khr::maintenance1 [TrimCommandPoolKHR],
     khr::maintenance2,
     khr::maintenance3 [GetDescriptorSetLayoutSupportKHR],
@@ -82,6 +83,7 @@ pub const DEVICE: &[Extension] = extensions! {
     ],
     khr::push_descriptor [CmdPushDescriptorSetKHR CmdPushDescriptorSetWithTemplateKHR],
     khr::relaxed_block_layout,
+    khr::sampler_mirror_clamp_to_edge,
     khr::shader_atomic_int64,
     khr::shader_expect_assume,
     khr::shader_float16_int8,
@@ -110,7 +112,9 @@ pub const DEVICE: &[Extension] = extensions! {
     khr::vulkan_memory_model,
     khr::workgroup_memory_explicit_layout,
     khr::zero_initialize_workgroup_memory,
+    ext::descriptor_indexing,
     ext::host_query_reset [ResetQueryPoolEXT],
+    ext::image_robustness,
     ext::inline_uniform_block,
     ext::memory_budget,
     ext::pipeline_creation_cache_control,
@@ -120,6 +124,7 @@ pub const DEVICE: &[Extension] = extensions! {
     ext::scalar_block_layout,
     ext::shader_atomic_float,
     ext::shader_atomic_float2,
+    ext::shader_image_atomic_int64,
     ext::shader_subgroup_ballot,
     ext::shader_subgroup_vote,
     ext::subgroup_size_control,

@@ -16,7 +16,10 @@ macro_rules! with {
 pub fn core() -> PhysicalDeviceFeatures {
     with!(PhysicalDeviceFeatures:
         robust_buffer_access shader_float64 shader_int64 shader_int16
-        shader_uniform_buffer_array_dynamic_indexing shader_storage_buffer_array_dynamic_indexing)
+        shader_uniform_buffer_array_dynamic_indexing shader_storage_buffer_array_dynamic_indexing
+        shader_sampled_image_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
+        image_cube_array shader_image_gather_extended shader_resource_min_lod shader_storage_image_extended_formats
+        shader_storage_image_read_without_format shader_storage_image_write_without_format)
 }
 
 /// Each version's structure has the members of those that joined the core with it, and some of its own. A structure
@@ -47,7 +50,7 @@ features! {
         PhysicalDeviceSamplerYcbcrConversionFeatures []
         PhysicalDeviceShaderDrawParametersFeatures []
     }
-    PhysicalDeviceVulkan12Features [subgroup_broadcast_dynamic_id] {
+    PhysicalDeviceVulkan12Features [subgroup_broadcast_dynamic_id sampler_mirror_clamp_to_edge descriptor_indexing] {
         PhysicalDevice8BitStorageFeatures [
             storage_buffer8_bit_access uniform_and_storage_buffer8_bit_access storage_push_constant8
         ]
@@ -56,6 +59,13 @@ features! {
         PhysicalDeviceDescriptorIndexingFeatures [
             shader_uniform_buffer_array_non_uniform_indexing shader_storage_buffer_array_non_uniform_indexing
             descriptor_binding_uniform_buffer_update_after_bind descriptor_binding_storage_buffer_update_after_bind
+            shader_sampled_image_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
+            descriptor_binding_sampled_image_update_after_bind descriptor_binding_storage_image_update_after_bind
+            shader_uniform_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_dynamic_indexing
+            shader_uniform_texel_buffer_array_non_uniform_indexing
+            shader_storage_texel_buffer_array_non_uniform_indexing
+            descriptor_binding_uniform_texel_buffer_update_after_bind
+            descriptor_binding_storage_texel_buffer_update_after_bind
             descriptor_binding_update_unused_while_pending descriptor_binding_partially_bound
             descriptor_binding_variable_descriptor_count runtime_descriptor_array
         ]
@@ -82,25 +92,28 @@ features! {
         PhysicalDeviceZeroInitializeWorkgroupMemoryFeatures [shader_zero_initialize_workgroup_memory]
         PhysicalDeviceShaderIntegerDotProductFeatures [shader_integer_dot_product]
         PhysicalDeviceMaintenance4Features [maintenance4]
-        PhysicalDeviceImageRobustnessFeatures []
+        PhysicalDeviceImageRobustnessFeatures [robust_image_access]
         PhysicalDeviceShaderDemoteToHelperInvocationFeatures []
         PhysicalDeviceShaderTerminateInvocationFeatures []
         PhysicalDeviceTextureCompressionASTCHDRFeatures []
         PhysicalDeviceDynamicRenderingFeatures []
     }
     {
-        PhysicalDeviceRobustness2FeaturesEXT [robust_buffer_access2 null_descriptor]
+        PhysicalDeviceRobustness2FeaturesEXT [robust_buffer_access2 robust_image_access2 null_descriptor]
+        PhysicalDeviceShaderImageAtomicInt64FeaturesEXT [shader_image_int64_atomics]
         PhysicalDeviceShaderAtomicFloatFeaturesEXT [
             shader_buffer_float32_atomics shader_buffer_float32_atomic_add
             shader_buffer_float64_atomics shader_buffer_float64_atomic_add
             shader_shared_float32_atomics shader_shared_float32_atomic_add
             shader_shared_float64_atomics shader_shared_float64_atomic_add
+            shader_image_float32_atomics shader_image_float32_atomic_add
         ]
         PhysicalDeviceShaderAtomicFloat2FeaturesEXT [
             shader_buffer_float16_atomics shader_buffer_float16_atomic_add shader_buffer_float16_atomic_min_max
             shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
             shader_shared_float16_atomics shader_shared_float16_atomic_add shader_shared_float16_atomic_min_max
             shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max
+            shader_image_float32_atomic_min_max
         ]
         PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR [
             workgroup_memory_explicit_layout workgroup_memory_explicit_layout_scalar_block_layout

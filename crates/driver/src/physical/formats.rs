@@ -1,29 +1,55 @@
-//! The formats of images: the uncompressed colour ones, for copying only.
+//! What can be done with each format. Packing and sampling are built from a format's fields, so nearly all can do all.
 
-use ash::vk;
+use std::fmt::Display;
 
-use super::limits::{BUFFER_BYTES, IMAGE_LAYERS, IMAGE_SIDE, VOLUME_SIDE};
-use crate::error::Result;
+use ash::vk::{self, FormatFeatureFlags2 as Features};
+use lanecraft_ir::image::{ImageFormat, Numeric};
+
+use super::limits::{IMAGE_BYTES, IMAGE_LAYERS, IMAGE_SIDE, VOLUME_SIDE};
+use crate::error::{Error, Result};
 use crate::ffi::{Reply, Valid};
 
-/// A format's name spells out its components.
-pub fn texel_bytes(format: vk::Format) -> Option<u64> {
-    let colours = vk::Format::R4G4_UNORM_PACK8..=vk::Format::E5B9G9R9_UFLOAT_PACK32;
-    let format = lanecraft_amber::Format::parse(&format!("{format:?}")).filter(|_| colours.contains(&format))?;
-    Some(format.components.iter().map(|component| u64::from(component.bits)).sum::<u64>() / 8)
+fn supported(format: vk::Format) -> Option<ImageFormat> {
+    ImageFormat::from_vulkan(format.as_raw() as u32)
+}
+
+/// `what` is a plural.
+pub fn find(format: vk::Format, what: &str) -> Result<ImageFormat> {
+    supported(format).ok_or_else(|| refusal(format!("{what} of {format:?}")))
+}
+
+pub fn refusal(what: impl Display) -> Error {
+    Error { code: vk::Result::ERROR_FORMAT_NOT_SUPPORTED, ..Error::unsupported(what) }
+}
+
+/// Those of an image with either tiling, and those of a texel buffer.
+fn features(format: ImageFormat) -> [Features; 2] {
+    let untyped = Features::STORAGE_READ_WITHOUT_FORMAT | Features::STORAGE_WRITE_WITHOUT_FORMAT;
+    let transfers = Features::TRANSFER_SRC | Features::TRANSFER_DST | Features::BLIT_SRC | Features::BLIT_DST;
+    let mut image = untyped | transfers | Features::SAMPLED_IMAGE | Features::STORAGE_IMAGE;
+    let mut buffer = untyped | Features::UNIFORM_TEXEL_BUFFER | Features::STORAGE_TEXEL_BUFFER;
+    if format.numeric() == Numeric::Float {
+        image |= Features::SAMPLED_IMAGE_FILTER_LINEAR;
+    }
+    if format.channels() == 1 && format.bytes() >= 4 {
+        image |= Features::STORAGE_IMAGE_ATOMIC;
+        buffer |= Features::STORAGE_TEXEL_BUFFER_ATOMIC;
+    }
+    [image, buffer]
 }
 
 pub fn properties(format: vk::Format) -> vk::FormatProperties {
-    let copies = vk::FormatFeatureFlags::TRANSFER_SRC | vk::FormatFeatureFlags::TRANSFER_DST;
-    let features = texel_bytes(format).map_or(vk::FormatFeatureFlags::empty(), |_| copies);
-    vk::FormatProperties::default().linear_tiling_features(features).optimal_tiling_features(features)
+    // The first version of the flags has 31 bits.
+    let narrow = |wide: Features| vk::FormatFeatureFlags::from_raw(wide.as_raw() as u32 & u32::MAX >> 1);
+    let [image, buffer] = supported(format).map(features).unwrap_or_default().map(narrow);
+    vk::FormatProperties { linear_tiling_features: image, optimal_tiling_features: image, buffer_features: buffer }
 }
 
 pub fn describe(format: vk::Format, reply: &mut Reply) {
-    let properties = properties(format);
-    let wide = vk::FormatFeatureFlags2::from_raw(properties.optimal_tiling_features.as_raw().into());
-    reply.set(vk::FormatProperties2::default().format_properties(properties));
-    reply.set(vk::FormatProperties3::default().linear_tiling_features(wide).optimal_tiling_features(wide));
+    let [image, buffer] = supported(format).map(features).unwrap_or_default();
+    reply.set(vk::FormatProperties2::default().format_properties(properties(format)));
+    let wide = vk::FormatProperties3::default().linear_tiling_features(image).optimal_tiling_features(image);
+    reply.set(wide.buffer_features(buffer));
 }
 
 pub fn image_properties(
@@ -32,9 +58,9 @@ pub fn image_properties(
     usage: vk::ImageUsageFlags,
     flags: vk::ImageCreateFlags,
 ) -> Result<vk::ImageFormatProperties> {
-    let copies = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
-    if texel_bytes(format).is_none() || !copies.contains(usage) || flags.contains(vk::ImageCreateFlags::SPARSE_BINDING)
-    {
+    use vk::ImageUsageFlags as Usage;
+    let uses = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::SAMPLED | Usage::STORAGE;
+    if supported(format).is_none() || !uses.contains(usage) || flags.contains(vk::ImageCreateFlags::SPARSE_BINDING) {
         return Err(vk::Result::ERROR_FORMAT_NOT_SUPPORTED.into());
     }
     let ([width, height, depth], max_array_layers) = match kind {
@@ -47,7 +73,7 @@ pub fn image_properties(
         max_mip_levels: width.ilog2() + 1,
         max_array_layers,
         sample_counts: vk::SampleCountFlags::TYPE_1,
-        max_resource_size: BUFFER_BYTES.next_power_of_two(),
+        max_resource_size: IMAGE_BYTES,
     })
 }
 

@@ -12,6 +12,8 @@ pub const DESCRIPTOR_SETS: usize = 8;
 pub const DESCRIPTORS: u32 = 1 << 20;
 pub const INLINE_BLOCK_BYTES: u32 = 1 << 16;
 pub const INVOCATIONS: u32 = 1024;
+/// The least that Vulkan allows.
+pub const IMAGE_BYTES: u64 = 1 << 31;
 pub const IMAGE_SIDE: u32 = 16384;
 pub const VOLUME_SIDE: u32 = 2048;
 pub const IMAGE_LAYERS: u32 = 2048;
@@ -55,10 +57,12 @@ limits! {
     IMAGE_LAYERS => max_image_array_layers;
     1 << 27 => max_texel_buffer_elements;
     8 => sub_texel_precision_bits mipmap_precision_bits;
-    2.0 => max_sampler_lod_bias;
+    16.0 => max_sampler_lod_bias;
     1.0 => max_sampler_anisotropy;
     -8 => min_texel_offset;
     7 => max_texel_offset;
+    -32 => min_texel_gather_offset;
+    31 => max_texel_gather_offset;
     vk::SampleCountFlags::TYPE_1 =>
         sampled_image_color_sample_counts sampled_image_integer_sample_counts sampled_image_depth_sample_counts
         sampled_image_stencil_sample_counts storage_image_sample_counts framebuffer_color_sample_counts

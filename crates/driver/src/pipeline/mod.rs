@@ -8,7 +8,9 @@ use std::time::Instant;
 use ash::vk;
 pub use cache::PipelineCache;
 use lanecraft_cache::Key;
-use lanecraft_cpu::{Bounds, CheckOptions, Checker, Kernel, Options, Quoter};
+use lanecraft_cpu::{Bounds, ByImages, CheckOptions, Checker, Engine, Kernel, Options, Quoter};
+use lanecraft_ir::Program;
+use lanecraft_ir::image::{Images, States};
 use lanecraft_report::{Location, Source};
 use lanecraft_spirv::{Capability, Interface, Module, Specialization};
 
@@ -32,16 +34,21 @@ impl Shader {
 }
 
 pub struct PipelineLayout {
-    pub sets: Vec<Option<Arc<SetLayout>>>,
+    sets: Vec<Option<Arc<SetLayout>>>,
 }
 
 impl PipelineLayout {
     pub fn new(info: &Valid<vk::PipelineLayoutCreateInfo<'_>>) -> Result<Self> {
         Ok(Self { sets: try_collect(info.sets().iter().map(Valid::optional))? })
     }
+
+    pub fn set(&self, number: u32) -> Result<&Arc<SetLayout>> {
+        let set = self.sets.get(number as usize).and_then(Option::as_ref);
+        set.ok_or_else(|| Error::misuse(format!("the layout has no set {number}")))
+    }
 }
 
-/// All that the code of a pipeline depends on.
+/// All that the code of a pipeline depends on, but for its images.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Variant {
     pub shader: Key,
@@ -54,6 +61,38 @@ impl Variant {
     /// Programs give their shaders no names, so one goes by the start of its hash.
     pub fn name(&self) -> String {
         self.shader.as_bytes()[..4].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+
+    fn refuse(&self, cause: impl std::fmt::Display) -> Error {
+        Error::misuse(format!("shader {}: {cause}", self.name()))
+    }
+
+    fn blame(&self, error: lanecraft_spirv::Error) -> Error {
+        let place = error.line.as_ref().map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
+        let lacking = matches!(error.kind, lanecraft_spirv::ErrorKind::Unsupported(_));
+        let code = if lacking { vk::Result::ERROR_FEATURE_NOT_PRESENT } else { vk::Result::ERROR_UNKNOWN };
+        Error { code, ..self.refuse(format!("{place}{error}")) }
+    }
+
+    fn import(&self, module: &Module, images: &States) -> Result<Program> {
+        module.import(Some(&self.entry), &self.constants, images).map_err(|error| self.blame(error))
+    }
+
+    /// With no engine, it is for the checker.
+    fn code(&self, program: &Program, engine: Option<Engine>) -> Result<Code> {
+        let subgroup_size = self.subgroup_size;
+        let code = match engine {
+            Some(engine) => {
+                let (bounds, name) = (Bounds::Robust, self.name());
+                let options = Options { engine, subgroup_size, bounds, name, ..Options::default() };
+                Kernel::new(program, &options).map(Box::new).map(Code::Plain)
+            }
+            None => {
+                let options = CheckOptions { subgroup_sizes: vec![subgroup_size], partial_subgroups: false };
+                Checker::new(program, &options).map(Box::new).map(Code::Checked)
+            }
+        };
+        code.map_err(|error| self.refuse(error))
     }
 }
 
@@ -69,7 +108,8 @@ pub struct Pipeline {
     pub uses_addresses: bool,
     /// Whether the order of atomics may change its results.
     pub depends_on_order: bool,
-    pub code: Code,
+    engine: Option<Engine>,
+    code: ByImages<Code>,
 }
 
 impl Pipeline {
@@ -108,34 +148,26 @@ impl Pipeline {
     }
 
     fn compile(device: &Device, shader: &Shader, variant: Variant) -> Result<Self> {
-        let refuse = |cause: &dyn std::fmt::Display| Error::misuse(format!("shader {}: {cause}", variant.name()));
-        let blame = |error: lanecraft_spirv::Error| {
-            let place = error.line.as_ref().map_or(String::new(), |at| format!("{}:{}: ", at.file, at.line));
-            let lacking = matches!(error.kind, lanecraft_spirv::ErrorKind::Unsupported(_));
-            let code = if lacking { vk::Result::ERROR_FEATURE_NOT_PRESENT } else { vk::Result::ERROR_UNKNOWN };
-            Error { code, ..refuse(&format!("{place}{error}")) }
-        };
-        let Variant { entry, constants, subgroup_size, .. } = &variant;
+        let blame = |error| variant.blame(error);
         let module = shader.module.clone().map_err(blame)?;
-        let interface = module.interface(Some(entry), constants).map_err(blame)?;
-        let program = module.import(Some(entry), constants, &Default::default()).map_err(blame)?;
-        let code = if device.physical.settings.check {
-            let options = CheckOptions { subgroup_sizes: vec![*subgroup_size], partial_subgroups: false };
-            Checker::new(&program, &options).map(Box::new).map(Code::Checked)
-        } else {
-            let (engine, bounds) = (device.engine, Bounds::Robust);
-            let options =
-                Options { engine, subgroup_size: *subgroup_size, bounds, name: variant.name(), ..Options::default() };
-            Kernel::new(&program, &options).map(Box::new).map(Code::Plain)
-        };
+        let interface = module.interface(Some(&variant.entry), &variant.constants).map_err(blame)?;
+        let program = variant.import(&module, &States::new())?;
+        let engine = (!device.physical.settings.check).then_some(device.engine);
         Ok(Self {
-            code: code.map_err(|error| refuse(&error))?,
+            engine,
+            code: ByImages::new(variant.code(&program, engine)?),
             uses_addresses: interface.capabilities.contains(&Capability::PhysicalStorageBufferAddresses),
             depends_on_order: crate::tools::capture::depends_on_order(&program),
             variant,
             module,
             interface,
         })
+    }
+
+    /// The code for a dispatch's formats and samplers, which is made when they first come.
+    pub fn code(&self, images: &Images) -> Result<Arc<Code>> {
+        let build = |states: &States| self.variant.code(&self.variant.import(&self.module, states)?, self.engine);
+        self.code.get(images, |states| lanecraft_cpu::with_default_floats(|| build(states)))
     }
 }
 

@@ -73,6 +73,13 @@ impl Checks {
                 by("a copy", Stage::Transfer, Access::Read, rows(&sides[0])),
                 by("a copy", Stage::Transfer, Access::Write, rows(&sides[1])),
             ],
+            Command::Blit(blit) => vec![
+                by("a blit", Stage::Transfer, Access::Read, rows(&blit.rows[0])),
+                by("a blit", Stage::Transfer, Access::Write, rows(&blit.rows[1])),
+            ],
+            Command::Clear(target, _) => {
+                vec![by("vkCmdClearColorImage", Stage::Transfer, Access::Write, whole(target))]
+            }
             Command::Fill(target, _) => vec![by("vkCmdFillBuffer", Stage::Transfer, Access::Write, whole(target))],
             Command::Update(target, _) => vec![by("vkCmdUpdateBuffer", Stage::Transfer, Access::Write, whole(target))],
             Command::Dispatch(dispatch) => {

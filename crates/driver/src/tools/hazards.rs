@@ -38,7 +38,12 @@ impl Stage {
         Accesses::MEMORY_READ
             | match self {
                 Self::Indirect => Accesses::INDIRECT_COMMAND_READ,
-                Self::Compute => Accesses::SHADER_READ | Accesses::SHADER_STORAGE_READ | Accesses::UNIFORM_READ,
+                Self::Compute => {
+                    Accesses::SHADER_READ
+                        | Accesses::SHADER_STORAGE_READ
+                        | Accesses::SHADER_SAMPLED_READ
+                        | Accesses::UNIFORM_READ
+                }
                 Self::Transfer => Accesses::TRANSFER_READ,
             }
     }
@@ -210,8 +215,8 @@ impl<O: Clone> Hazards<O> {
             for dependency in dependencies.iter().filter(|_| applies) {
                 let mut covered = Vec::new();
                 for (standing, bytes) in &mut parts {
-                    if let Some(range) = dependency.bytes.clone().filter(|_| before.access != Access::Read) {
-                        covered.push((standing.after(before, dependency, true), bytes.take(range)));
+                    for range in dependency.bytes.iter().flatten().filter(|_| before.access != Access::Read) {
+                        covered.push((standing.after(before, dependency, true), bytes.take(range.clone())));
                     }
                     *standing = standing.after(before, dependency, dependency.bytes.is_none());
                 }

@@ -12,9 +12,10 @@ use crate::ffi::handle::{create, destroy, lend_new, object};
 use crate::ffi::input::{many, one, text};
 use crate::ffi::output::put_all;
 use crate::ffi::{Reply, Valid};
-use crate::memory::{self, Buffer, DeviceMemory, Image};
+use crate::memory::{self, Buffer, DeviceMemory, Image, TexelView};
 use crate::pipeline::{Pipeline, PipelineCache, PipelineLayout, Shader};
 use crate::private_data::PrivateData;
+use crate::sampler;
 
 /// Each pipeline that can be made is made, and an error outranks `VK_PIPELINE_COMPILE_REQUIRED`.
 ///
@@ -73,25 +74,26 @@ commands! {
 
     PFN_vkCreateImage(_, info, _, out) => create(out, Image::new(one(info)))?;
     PFN_vkDestroyImage(_, image, _) => destroy(image);
-    PFN_vkGetImageMemoryRequirements(_, image, out) => out.write(memory::requirements(object(image)?.size));
-    PFN_vkGetImageMemoryRequirements2(_, info, out) => memory::require(object((*info).image)?.size, Reply::new(out));
+    PFN_vkGetImageMemoryRequirements(_, image, out) =>
+        out.write(memory::requirements(object(image)?.layout.bytes()));
+    PFN_vkGetImageMemoryRequirements2(_, info, out) =>
+        memory::require(object((*info).image)?.layout.bytes(), Reply::new(out));
     PFN_vkGetDeviceImageMemoryRequirements(_, info, out) =>
-        memory::require(Image::new(one((*info).p_create_info))?.size, Reply::new(out));
+        memory::require(Image::new(one((*info).p_create_info))?.layout.bytes(), Reply::new(out));
     PFN_vkGetImageSparseMemoryRequirements(_, _, count, _) => count.write(0);
     PFN_vkGetImageSparseMemoryRequirements2(_, _, count, _) => count.write(0);
     PFN_vkGetDeviceImageSparseMemoryRequirements(_, _, count, _) => count.write(0);
     PFN_vkGetImageSubresourceLayout(_, image, part, out) =>
-        out.write(object(image)?.layout((*part).mip_level, (*part).array_layer)?);
+        out.write(object(image)?.subresource((*part).mip_level, (*part).array_layer)?);
     PFN_vkBindImageMemory(_, image, memory, offset) => object(image)?.bind(&*object(memory)?, offset)?;
     PFN_vkBindImageMemory2(_, count, infos) =>
         many(infos, count).iter().try_for_each(|it| it.image().get()?.bind(&*it.memory().get()?, it.memory_offset))?;
 
-    // Only shaders would look into these, and a shader that uses one is refused.
-    PFN_vkCreateBufferView(_, _, _, out) => create(out, Ok(()))?;
+    PFN_vkCreateBufferView(_, info, _, out) => create(out, TexelView::of_buffer(one(info)))?;
     PFN_vkDestroyBufferView(_, view, _) => destroy(view);
-    PFN_vkCreateImageView(_, _, _, out) => create(out, Ok(()))?;
+    PFN_vkCreateImageView(_, info, _, out) => create(out, TexelView::of_image(one(info)))?;
     PFN_vkDestroyImageView(_, view, _) => destroy(view);
-    PFN_vkCreateSampler(_, _, _, out) => create(out, Ok(()))?;
+    PFN_vkCreateSampler(_, info, _, out) => create(out, Ok(sampler::new(one(info))))?;
     PFN_vkDestroySampler(_, sampler, _) => destroy(sampler);
 
     PFN_vkCreateDescriptorSetLayout(_, info, _, out) => create(out, SetLayout::new(one(info)))?;
@@ -105,14 +107,17 @@ commands! {
     PFN_vkFreeDescriptorSets(_, pool, count, sets) =>
         object(pool)?.sets.remove(many(sets, count).iter().filter_map(Valid::optional));
     PFN_vkUpdateDescriptorSets(_, write_count, writes, copy_count, copies) => {
-        many(writes, write_count).iter().try_for_each(|it| object(it.dst_set)?.write(it.write()?))?;
+        for write in many(writes, write_count) {
+            let set = object(write.dst_set)?;
+            set.write(write.write(&set.layout)?)?;
+        }
         many(copies, copy_count).iter().try_for_each(descriptors::copy)?
     };
     PFN_vkCreateDescriptorUpdateTemplate(_, info, _, out) => create(out, Template::new(one(info)))?;
     PFN_vkDestroyDescriptorUpdateTemplate(_, template, _) => destroy(template);
     PFN_vkUpdateDescriptorSetWithTemplate(_, set, template, data) => {
         let (set, template) = (object(set)?, object(template)?);
-        from_template(&template, data).try_for_each(|write| set.write(write?))?
+        from_template(&template, &set.layout, data).try_for_each(|write| set.write(write?))?
     };
 
     PFN_vkCreateShaderModule(_, info, _, out) => create(out, Shader::new(one(info)))?;

@@ -42,11 +42,14 @@ commands! {
     PFN_vkCmdBindDescriptorSets(buffer, point, _, first, count, sets, offset_count, offsets) =>
         record(buffer, |it| it.bind_sets(point, first, many(sets, count), plain(offsets, offset_count as usize)))?;
     PFN_vkCmdPushDescriptorSetKHR(buffer, point, layout, set, count, writes) => record(buffer, |it| {
-        it.push_set(point, &*object(layout)?, set, many(writes, count).iter().map(|it| it.write()))
+        let layout = object(layout)?;
+        let layout = layout.set(set)?;
+        it.push_set(point, layout, set, many(writes, count).iter().map(|it| it.write(layout)))
     })?;
     PFN_vkCmdPushDescriptorSetWithTemplateKHR(buffer, template, layout, set, data) => record(buffer, |it| {
-        let template = object(template)?;
-        it.push_set(template.bind_point, &*object(layout)?, set, from_template(&template, data))
+        let (template, layout) = (object(template)?, object(layout)?);
+        let layout = layout.set(set)?;
+        it.push_set(template.bind_point, layout, set, from_template(&template, layout, data))
     })?;
     PFN_vkCmdPushConstants(buffer, _, stages, offset, size, data) =>
         record(buffer, |it| it.push_constants(stages, offset, plain(data.cast(), size as usize)))?;
@@ -86,6 +89,12 @@ commands! {
         let regions = one(info).regions().iter().map(BufferImageCopy::plain);
         it.copy_texels(Way::ToBuffer, &*one(info).buffer().get()?, &*one(info).image().get()?, regions)
     })?;
+    PFN_vkCmdBlitImage(buffer, source, _, target, _, count, regions, filter) => record(buffer, |it| {
+        it.blit(&*object(source)?, &*object(target)?, many(regions, count).iter().map(|it| **it), filter)
+    })?;
+    PFN_vkCmdBlitImage2(buffer, info) => record(buffer, |it| it.blit2(one(info)))?;
+    PFN_vkCmdClearColorImage(buffer, image, _, colour, count, ranges) =>
+        record(buffer, |it| it.clear(&*object(image)?, (*colour).uint32, plain(ranges, count as usize)))?;
 
     PFN_vkCmdPipelineBarrier(buffer, source, target, _, a, global, b, buffers, c, images) =>
         record(buffer, |it| {

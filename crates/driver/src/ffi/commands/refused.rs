@@ -75,7 +75,7 @@ in_command_buffers! {
     "render passes":
         BeginRenderPass BeginRenderPass2 NextSubpass NextSubpass2 EndRenderPass EndRenderPass2 BeginRendering
         EndRendering ClearAttachments;
-    "blits and clears of images": BlitImage BlitImage2 ClearColorImage ClearDepthStencilImage;
+    "depth and stencil images": ClearDepthStencilImage;
     "multisampled images": ResolveImage ResolveImage2;
     "queries other than timestamps": BeginQuery EndQuery;
 }

@@ -1,25 +1,30 @@
 //! Saves a dispatch as one AmberScript file: its shader, its constants, its buffers, and what they held afterwards.
 
+mod images;
+
 use std::collections::BTreeSet;
 use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use lanecraft_amber::{self as amber, Action, Data, Number, Scalar};
+use lanecraft_ir::image::Numeric;
 use lanecraft_ir::{AtomicOp, Kind, Program};
 use lanecraft_spirv::ResourceKind;
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
+use self::images::Shape;
 use super::journal::Event;
 use crate::Settings;
-use crate::commands::Resources;
+use crate::commands::{Held, Resources};
 use crate::memory::Region;
 use crate::pipeline::Pipeline;
 
 /// As text they take up to three times this, and as a parsed script eight.
 const MAX_BYTES: usize = 256 << 20;
 const NAME: &str = "captured";
+const NULL_DESCRIPTOR: &str = "AmberScript has no null descriptors";
 
 /// Whether the order of atomics can show in the results. It cannot if they all only add integers up, or the like.
 pub fn depends_on_order(program: &Program) -> bool {
@@ -48,6 +53,8 @@ pub struct Capture<'d> {
 struct Area {
     parts: Vec<Region>,
     range: Range<usize>,
+    /// If it is an image or a texel buffer.
+    shape: Option<Shape>,
     written: bool,
     before: Vec<u8>,
 }
@@ -57,6 +64,13 @@ impl Area {
         let mut bytes = vec![0; self.range.len()];
         self.parts.iter().for_each(|part| part.read(&mut bytes[part.range().start - self.range.start..]));
         bytes
+    }
+
+    fn buffer(&self, name: String, bytes: &[u8]) -> amber::Buffer {
+        match self.shape {
+            Some(shape) => shape.buffer(name, bytes),
+            None => buffer(name, bytes),
+        }
     }
 }
 
@@ -86,7 +100,7 @@ impl<'d> Capture<'d> {
     }
 
     fn save(&self, expects: bool) -> Result<PathBuf, Box<dyn std::error::Error>> {
-        let text = amber::print(&self.script(self.areas.as_deref().map_err(String::clone)?, expects))?;
+        let text = amber::print(&self.script(self.areas.as_deref().map_err(String::clone)?, expects)?)?;
         let path = self.folder.join(format!("dispatch-{:06}-{}.amber", self.number, self.pipeline.variant.name()));
         std::fs::create_dir_all(self.folder)?;
         let mut file = tempfile::NamedTempFile::new_in(self.folder)?;
@@ -95,16 +109,18 @@ impl<'d> Capture<'d> {
         Ok(path)
     }
 
-    fn script(&self, areas: &[Area], expects: bool) -> amber::Script {
+    fn script(&self, areas: &[Area], expects: bool) -> Result<amber::Script, String> {
+        let samplers = self.samplers()?;
         let command = |action| amber::Command { line: 0, action };
         let mut script = amber::Script {
             shaders: vec![self.shader()],
             buffers: areas
                 .iter()
                 .enumerate()
-                .map(|(index, area)| buffer(format!("buffer{index}"), &area.before))
+                .map(|(index, area)| area.buffer(format!("buffer{index}"), &area.before))
                 .collect(),
-            pipelines: vec![self.script_pipeline(areas)],
+            pipelines: vec![self.script_pipeline(areas, &samplers)?],
+            samplers: samplers.concat(),
             commands: vec![command(Action::Run { pipeline: NAME.into(), groups: self.resources.groups, timed: false })],
             ..Default::default()
         };
@@ -117,11 +133,21 @@ impl<'d> Capture<'d> {
         }
         for (index, area) in areas.iter().enumerate().filter(|(_, area)| expects && area.written) {
             let other = format!("result{index}");
-            script.buffers.push(buffer(other.clone(), &area.read()));
+            script.buffers.push(area.buffer(other.clone(), &area.read()));
             let expectation = amber::Expectation::Equal { other };
             script.commands.push(command(Action::Expect { buffer: format!("buffer{index}"), expectation }));
         }
-        script
+        Ok(script)
+    }
+
+    /// Those of each binding.
+    fn samplers(&self) -> Result<Vec<Vec<amber::Sampler>>, String> {
+        let all = &self.resources.bindings;
+        let is_integer = |ty: lanecraft_ir::image::ImageType| ty.numeric != Numeric::Float;
+        // A border must be of its image's kind, and only the shader knows which images a separate sampler meets.
+        let only_integers =
+            all.iter().all(|it| !matches!(it.resource.kind, ResourceKind::SampledImage(ty) if !is_integer(ty)));
+        all.iter().map(|it| images::samplers(it, it.resource.kind.image().map_or(only_integers, is_integer))).collect()
     }
 
     fn shader(&self) -> amber::Shader {
@@ -141,7 +167,7 @@ impl<'d> Capture<'d> {
         }
     }
 
-    fn script_pipeline(&self, areas: &[Area]) -> amber::Pipeline {
+    fn script_pipeline(&self, areas: &[Area], samplers: &[Vec<amber::Sampler>]) -> Result<amber::Pipeline, String> {
         let variant = &self.pipeline.variant;
         let constants = self.pipeline.module.spec_constants().iter().filter_map(|constant| {
             let size = constant.scalar.size();
@@ -155,12 +181,19 @@ impl<'d> Capture<'d> {
             let range = Some(range.len() as u64).filter(|_| !whole);
             amber::Descriptor { buffer: format!("buffer{index}"), dynamic_offset: 0, offset: offset as u64, range }
         };
-        let bindings = self.resources.bindings.iter().map(|(resource, regions)| {
-            let uniform = resource.kind == ResourceKind::UniformBuffer;
-            let kind = if uniform { amber::DescriptorKind::Uniform } else { amber::DescriptorKind::Storage };
-            let descriptors = regions.iter().flatten().map(|region| descriptor(region.range())).collect();
-            let bound = amber::Bound::Buffers { kind, descriptors, sampler: None, base_mip_level: 0 };
-            amber::Binding { line: 0, set: resource.set, binding: resource.binding, bound }
+        let bindings = self.resources.bindings.iter().zip(samplers).map(|(held, samplers)| {
+            let (resource, mut names) = (held.resource, samplers.iter().map(|it| it.name.clone()));
+            let descriptors = parts(held)?.iter().map(|(_, region)| descriptor(region.range())).collect();
+            let bound = match resource.kind {
+                ResourceKind::Sampler => amber::Bound::Samplers(names.collect()),
+                kind => amber::Bound::Buffers {
+                    kind: images::descriptor_kind(kind),
+                    descriptors,
+                    sampler: names.next(),
+                    base_mip_level: 0,
+                },
+            };
+            Ok(amber::Binding { line: 0, set: resource.set, binding: resource.binding, bound })
         });
         let has_subgroups = self.pipeline.interface.capabilities.iter().any(|it| {
             use lanecraft_spirv::Capability::*;
@@ -168,39 +201,57 @@ impl<'d> Capture<'d> {
                 || matches!(it, SubgroupBallotKHR | SubgroupVoteKHR | GroupNonUniformRotateKHR)
         });
         let required_size = has_subgroups.then_some(amber::RequiredSize::Exactly(variant.subgroup_size));
-        amber::Pipeline {
+        Ok(amber::Pipeline {
             name: NAME.into(),
             shader: NAME.into(),
             entry_point: Some(variant.entry.clone()),
             constants: constants.collect(),
             subgroup: amber::Subgroup { required_size, ..Default::default() },
-            bindings: bindings.collect(),
+            bindings: bindings.collect::<Result<_, String>>()?,
             ..Default::default()
-        }
+        })
     }
+}
+
+/// The memory that each descriptor of a binding reaches, with its shape if that is of texels.
+fn parts(Held { resource, regions, descriptors }: &Held<'_>) -> Result<Vec<(Option<Shape>, Region)>, String> {
+    if resource.kind == ResourceKind::Sampler {
+        return Ok(Vec::new());
+    }
+    // The unwritten end of an array of descriptors is as good as absent.
+    let bound = regions.iter().map_while(|region| region.as_ref().filter(|region| region.len() > 0));
+    if bound.clone().count() < regions.iter().flatten().count().max(1) {
+        return Err(NULL_DESCRIPTOR.into());
+    }
+    let part = |(index, region): (usize, &Region)| match resource
+        .kind
+        .image()
+        .zip(descriptors.get(index).and_then(|it| it.image.as_ref()))
+    {
+        Some((ty, view)) => Shape::of(ty, view, region).map(|(shape, own)| (Some(shape), own)),
+        None => Ok((None, region.clone())),
+    };
+    bound.enumerate().map(part).collect()
 }
 
 /// The bound memory in order of address, or why a script cannot hold the dispatch.
 fn areas(pipeline: &Pipeline, resources: &Resources<'_>) -> Result<Vec<Area>, String> {
     let mut all = Vec::new();
-    for (resource, regions) in &resources.bindings {
-        // The unwritten end of an array of descriptors is as good as absent.
-        let bound = regions.iter().map_while(|region| region.as_ref().filter(|region| region.len() > 0));
-        if bound.clone().count() < regions.iter().flatten().count().max(1) {
-            return Err("AmberScript has no null descriptors".into());
-        }
-        let written = resource.written;
-        all.extend(bound.map(|region| Area {
-            parts: vec![region.clone()],
+    for held in &resources.bindings {
+        all.extend(parts(held)?.into_iter().map(|(shape, region)| Area {
             range: region.range(),
-            written,
+            parts: vec![region],
+            shape,
+            written: held.resource.written,
             before: vec![],
         }));
     }
     all.sort_by_key(|area| area.range.start);
+    let mut is_mixed = false;
     all.dedup_by(|next, joined| {
         let overlaps = next.range.start < joined.range.end;
         if overlaps {
+            is_mixed |= next.shape != joined.shape || (next.shape.is_some() && next.range != joined.range);
             joined.parts.append(&mut next.parts);
             joined.range.end = joined.range.end.max(next.range.end);
             joined.written |= next.written;
@@ -212,6 +263,8 @@ fn areas(pipeline: &Pipeline, resources: &Resources<'_>) -> Result<Vec<Area>, St
         return Err("AmberScript has no device addresses".into());
     } else if resources.base != [0; 3] {
         return Err("AmberScript has no base workgroup".into());
+    } else if is_mixed {
+        return Err("AmberScript cannot give the same texels two formats or shapes".into());
     } else if bytes > MAX_BYTES {
         return Err(format!("its buffers have {bytes} bytes, which is over the limit of {MAX_BYTES}"));
     }
@@ -223,10 +276,16 @@ fn buffer(name: String, bytes: &[u8]) -> amber::Buffer {
     let (scalar, size) = if bytes.len().is_multiple_of(4) { (Scalar::U32, 4) } else { (Scalar::U8, 1) };
     let numbers =
         bytes.chunks(size).map(|it| Number::Int(it.iter().rev().fold(0, |bits, &byte| bits << 8 | i128::from(byte))));
-    let (extent, data) = match numbers.clone().next().filter(|first| numbers.clone().all(|number| number == *first)) {
-        Some(only) => (Some(amber::Extent::Size(numbers.len() as u32)), Data::Fill(only)),
-        None => (None, Data::Values(numbers.collect())),
+    listed(name, scalar.into(), amber::Extent::Size(numbers.len() as u32), numbers.collect())
+}
+
+fn listed(name: String, data_type: amber::DataType, extent: amber::Extent, numbers: Vec<Number>) -> amber::Buffer {
+    // The two zeros of floats are equal, but not alike.
+    let is_like = |a: &Number, b: &Number| a == b && a.to_f64().to_bits() == b.to_f64().to_bits();
+    let (extent, data) = match numbers.first().filter(|first| numbers.iter().all(|number| is_like(number, first))) {
+        Some(&only) => (Some(extent), Data::Fill(only)),
+        None => (Some(extent).filter(|it| matches!(it, amber::Extent::Image(..))), Data::Values(numbers)),
     };
     let packing = amber::Packing::Std430;
-    amber::Buffer { line: 0, name, data_type: scalar.into(), packing, extent, mip_levels: None, data: Some(data) }
+    amber::Buffer { line: 0, name, data_type, packing, extent, mip_levels: None, data: Some(data) }
 }
