@@ -1,13 +1,16 @@
 //! Dispatches and transfers, checked and gathered into one submission.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
 
+use ash::vk;
 use lanecraft_spirv::Resource;
 
 use crate::error::within;
+use crate::images::{Images, Used};
 use crate::pipeline::slot;
-use crate::vulkan::{Command, Context, Slot, Span};
+use crate::vulkan::{Command, Context, Descriptor, Slot, Span};
 use crate::{Buffer, Error, Pipeline, View};
 
 /// What one binding holds.
@@ -56,21 +59,26 @@ impl Batch {
         let mut push_constants = block.to_vec();
         push_constants.resize(block.len().next_multiple_of(4), 0);
 
-        let bound = pipeline.buffers().map(|resource| self.bind(resource, dispatch.bindings));
+        let used = pipeline.resources().filter(|resource| resource.used);
+        let used = used.map(|resource| self.views(resource, dispatch.bindings)).collect::<Result<Vec<_>, _>>()?;
+        let images = Images::new(pipeline, &used)?;
+        let bound = pipeline.resources().map(|resource| self.bind(resource, &used, &images));
         let (slots, descriptors) = bound.collect::<Result<(Vec<_>, Vec<_>), _>>()?;
         let pipeline = pipeline.compiled(slots)?;
+        self.commands.extend(images.loads());
         self.commands.push(Command::Dispatch { pipeline, descriptors, push_constants, groups });
+        self.commands.extend(images.stores());
         Ok(self)
     }
 
     /// Adds a copy between two views of one length.
-    pub fn copy(&mut self, View(from): View, View(to): View) -> Result<&mut Self, Error> {
+    pub fn copy(&mut self, View { span: from, .. }: View, View { span: to, .. }: View) -> Result<&mut Self, Error> {
         self.own(from.memory.context())?;
         self.own(to.memory.context())?;
         if from.length != to.length {
             return Err(Error::CopyLength { from: from.length, to: to.length });
         }
-        if Arc::ptr_eq(&from.memory, &to.memory) && from.offset.abs_diff(to.offset) < from.length {
+        if from.overlaps(&to) {
             return Err(Error::CopyOverlap);
         }
         if from.length > 0 {
@@ -80,7 +88,7 @@ impl Batch {
     }
 
     /// Adds a command that sets every four bytes of a view to `word`.
-    pub fn fill(&mut self, View(span): View, word: u32) -> Result<&mut Self, Error> {
+    pub fn fill(&mut self, View { span, .. }: View, word: u32) -> Result<&mut Self, Error> {
         self.own(span.memory.context())?;
         if !span.offset.is_multiple_of(4) || !span.length.is_multiple_of(4) {
             return Err(Error::FillAlignment { offset: span.offset, length: span.length });
@@ -93,9 +101,10 @@ impl Batch {
 
     /// Runs the commands and waits for them. A batch may be submitted many times.
     ///
-    /// Returns how long they took by the device's clock, or by the host's where the device has none.
+    /// Returns how long they took by the device's clock, or by the host's where the device has none. The device's
+    /// clock leaves out the copies of the first dispatch's images, and those back from the last's.
     pub fn submit(&self, timeout: Option<Duration>) -> Result<Duration, Error> {
-        self.context.submit(&self.commands, timeout)
+        self.context.submit_timing(self.timed(), &self.commands, timeout)
     }
 
     /// As [`Batch::submit`], but timed as if other work came before it in the submission.
@@ -103,34 +112,56 @@ impl Batch {
     /// A submission's first dispatch takes an H100 a microsecond longer than any later one. Here an empty dispatch
     /// pays that before the clock starts. It makes the whole call slower, so this is only for benchmarks.
     pub fn submit_behind_work(&self, timeout: Option<Duration>) -> Result<Duration, Error> {
-        let mut commands = self.commands.clone();
-        let Some(Command::Dispatch { groups, .. }) = commands.first_mut() else { return self.submit(timeout) };
+        let (mut commands, Range { start, end }) = (self.commands.clone(), self.timed());
+        let Some(Command::Dispatch { groups, .. }) = commands.get_mut(start) else { return self.submit(timeout) };
         *groups = [0; 3];
-        commands.insert(1, self.commands[0].clone());
-        self.context.submit_after(1, &commands, timeout)
+        commands.insert(start + 1, self.commands[start].clone());
+        self.context.submit_timing(start + 1..end + 1, &commands, timeout)
+    }
+
+    fn timed(&self) -> Range<usize> {
+        let loads = self.commands.iter().take_while(|command| matches!(command, Command::LoadImage(_)));
+        let stores = self.commands.iter().rev().take_while(|command| matches!(command, Command::StoreImage(_)));
+        loads.count()..self.commands.len() - stores.count()
     }
 
     fn own(&self, context: &Arc<Context>) -> Result<(), Error> {
         if Arc::ptr_eq(&self.context, context) { Ok(()) } else { Err(Error::OtherDevice) }
     }
 
-    fn bind(&self, resource: &Resource, bindings: &[Binding]) -> Result<(Slot, Vec<Option<Span>>), Error> {
+    fn views<'a>(&self, resource: &'a Resource, bindings: &'a [Binding]) -> Result<Used<'a>, Error> {
         let Resource { set, binding, .. } = *resource;
-        if !resource.used {
-            let slot = slot(resource, 1);
-            return Ok((slot, vec![self.nothing()?; slot.count as usize]));
-        }
         let found = bindings.iter().find(|it| (it.set, it.binding) == (set, binding) && !it.views.is_empty());
         let views = &found.ok_or(Error::Unbound { set, binding })?.views;
-        let slot = slot(resource, views.len() as u32);
-        if views.len() != slot.count as usize {
-            return Err(Error::DescriptorCount { set, binding, expected: slot.count, given: views.len() });
+        let expected = slot(resource, views.len() as u32).count;
+        if views.len() != expected as usize {
+            return Err(Error::DescriptorCount { set, binding, expected, given: views.len() });
         }
-        Ok((slot, views.iter().map(|View(span)| self.descriptor(slot, span)).collect::<Result<_, _>>()?))
+        views.iter().try_for_each(|view| self.own(view.span.memory.context()))?;
+        Ok((resource, views))
     }
 
-    fn descriptor(&self, Slot { set, binding, uniform, .. }: Slot, span: &Span) -> Result<Option<Span>, Error> {
-        self.own(span.memory.context())?;
+    fn bind(
+        &self,
+        resource: &Resource,
+        used: &[Used<'_>],
+        images: &Images<'_>,
+    ) -> Result<(Slot, Vec<Descriptor>), Error> {
+        let Some((_, views)) = used.iter().find(|(other, _)| std::ptr::eq(*other, resource)) else {
+            let slot = slot(resource, 1);
+            let count = if resource.kind.is_buffer() { slot.count } else { 0 };
+            return Ok((slot, vec![Descriptor::Buffer(self.nothing()?); count as usize]));
+        };
+        let slot = slot(resource, views.len() as u32);
+        let descriptor = |view: &View| match resource.kind.is_buffer() {
+            true => self.buffer(slot, &view.span).map(Descriptor::Buffer),
+            false => images.descriptor(resource, view),
+        };
+        Ok((slot, views.iter().map(descriptor).collect::<Result<_, _>>()?))
+    }
+
+    fn buffer(&self, Slot { set, binding, ty, .. }: Slot, span: &Span) -> Result<Option<Span>, Error> {
+        let uniform = ty == vk::DescriptorType::UNIFORM_BUFFER;
         if span.length == 0 {
             return self.nothing();
         }
@@ -153,6 +184,6 @@ impl Batch {
         if self.context.info.has_feature("nullDescriptor") {
             return Ok(None);
         }
-        Ok(Some(Buffer::new(&self.context, 1, &[])?.view().0))
+        Ok(Some(Buffer::new(&self.context, 1, &[])?.view().span))
     }
 }

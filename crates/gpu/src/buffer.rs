@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use gpu_allocator::MemoryLocation;
+use lanecraft_ir::image::Descriptor;
 
 use crate::Error;
 use crate::error::within;
@@ -25,7 +26,22 @@ pub struct Buffer {
 
 /// A part of a [`Buffer`].
 #[derive(Clone)]
-pub struct View(pub(crate) Span);
+pub struct View {
+    pub(crate) span: Span,
+    pub(crate) descriptor: Descriptor,
+}
+
+impl View {
+    fn new(span: Span) -> Self {
+        Self { span, descriptor: Descriptor::default() }
+    }
+
+    /// Its bytes as an image or a texel buffer, or it as a sampler, for the bindings that need one.
+    #[must_use]
+    pub fn with_descriptor(self, descriptor: Descriptor) -> Self {
+        Self { descriptor, ..self }
+    }
+}
 
 impl Buffer {
     /// A buffer of `size` bytes that starts with `head` and goes on with zeros.
@@ -56,12 +72,12 @@ impl Buffer {
 
     /// All of it.
     pub fn view(&self) -> View {
-        View(self.memory.span(0, self.size))
+        View::new(self.memory.span(0, self.size))
     }
 
     /// The bytes in `range`.
     pub fn slice(&self, range: Range<u64>) -> Result<View, Error> {
-        self.span(range.start, range.end.wrapping_sub(range.start)).map(View)
+        self.span(range.start, range.end.wrapping_sub(range.start)).map(View::new)
     }
 
     /// Copies `bytes` into it, from `offset` on.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use ash::vk;
+use lanecraft_ir::image::{ImageError, ImageFormat};
 
 /// Why a Vulkan device did not do what was asked.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -28,8 +29,14 @@ pub enum Error {
     Limit { what: String, value: u64, limit: u64, name: &'static str },
     #[error("binding {set}:{binding} starts at byte {offset}, but the device needs a multiple of {alignment}")]
     Misaligned { set: u32, binding: u32, offset: u64, alignment: u64 },
-    #[error("binding {set}:{binding} is an image, a sampler or a texel buffer, and only buffers are supported")]
+    #[error(
+        "binding {set}:{binding} is a multisampled image, an acceleration structure or the like, which cannot be bound"
+    )]
     OpaqueResource { set: u32, binding: u32 },
+    #[error(transparent)]
+    Image(#[from] ImageError),
+    #[error("the image at binding {set}:{binding} is {format}, which is not what the shader declares")]
+    Format { set: u32, binding: u32, format: ImageFormat },
     #[error("the shader uses binding {set}:{binding}, but nothing is bound to it")]
     Unbound { set: u32, binding: u32 },
     #[error("binding {set}:{binding} holds {expected} descriptors, but {given} are given")]

@@ -84,6 +84,18 @@ pub struct Limits {
     pub storage_buffers: u32,
     /// Uniform buffer descriptors in a pipeline.
     pub uniform_buffers: u32,
+    /// Sampled images and uniform texel buffers in a pipeline.
+    pub sampled_images: u32,
+    /// Storage images and storage texel buffers in a pipeline.
+    pub storage_images: u32,
+    /// Samplers in a pipeline.
+    pub samplers: u32,
+    /// Whole levels by which a sampler may bias the level of detail.
+    pub lod_bias: u32,
+    /// Texels in a texel buffer.
+    pub texels: u32,
+    /// The offset of a texel buffer is a multiple of this.
+    pub texel_alignment: u64,
     /// Bytes that one storage buffer descriptor reaches.
     pub storage_range: u32,
     /// Bytes that one uniform buffer descriptor reaches.

@@ -4,6 +4,9 @@
 //! Every call returns once the device has finished. All types may be shared between threads: pipelines compile
 //! side by side, and submissions to one device take turns.
 //!
+//! An image is a buffer too, and [`View::with_descriptor`] says how its texels lie. A dispatch copies it to a
+//! `VkImage`, and back if the shader writes it.
+//!
 //! The Vulkan loader is opened at run time. Drivers do not check their input, so this crate checks limits,
 //! alignments and a module's requirements before it calls one. It does not validate the SPIR-V itself.
 
@@ -11,10 +14,13 @@ mod batch;
 mod buffer;
 mod device;
 mod error;
+mod image_use;
+mod images;
 mod info;
 mod pipeline;
 mod quirks;
 mod requirements;
+mod sampler;
 #[allow(unsafe_code)]
 mod vulkan;
 mod words;

@@ -1,13 +1,15 @@
 //! A compute pipeline, checked against the device's limits.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ffi::CString;
 use std::sync::{Arc, Mutex};
 
 use ash::vk;
+use lanecraft_ir::image::Dimension;
 use lanecraft_spirv::{Descriptors, Interface, Module, Resource, ResourceKind, Specialization};
 
 use crate::error::within;
+use crate::image_use::{Place, sampler_pairs};
 use crate::vulkan::{Compiled, Context, Slot, Stage, lock};
 use crate::{DeviceInfo, Error, quirks, requirements};
 
@@ -28,6 +30,8 @@ pub struct Pipeline {
     interface: Interface,
     subgroup_size: u32,
     stage: Stage,
+    /// Each separate sampler, with an image that it samples.
+    pub(crate) sampler_pairs: BTreeSet<(Place, Place)>,
     /// A layout fixes the length of each unbounded array of descriptors, and only a dispatch knows those.
     by_layout: Mutex<HashMap<Vec<Slot>, Arc<Compiled>>>,
 }
@@ -52,15 +56,17 @@ impl Pipeline {
             flags,
             required_subgroup_size,
         };
+        let has_samplers = interface.resources.iter().any(|resource| resource.kind.has_sampler());
         let pipeline = Self {
             context: context.clone(),
             interface: interface.clone(),
             subgroup_size: options.subgroup_size.unwrap_or(info.subgroup_size),
             stage,
+            sampler_pairs: if has_samplers { sampler_pairs(module) } else { BTreeSet::new() },
             by_layout: Mutex::default(),
         };
-        if !pipeline.buffers().any(|resource| resource.used && resource.descriptors == Descriptors::Unbounded) {
-            pipeline.compiled(pipeline.buffers().map(|resource| slot(resource, 1)).collect())?;
+        if !pipeline.resources().any(|resource| resource.used && resource.descriptors == Descriptors::Unbounded) {
+            pipeline.compiled(pipeline.resources().map(|resource| slot(resource, 1)).collect())?;
         }
         Ok(pipeline)
     }
@@ -77,8 +83,8 @@ impl Pipeline {
 
     /// The bindings of its layout. Unused ones are among them, since from SPIR-V 1.4 on an entry point may list
     /// them in its interface, which Vulkan counts as a use.
-    pub(crate) fn buffers(&self) -> impl Iterator<Item = &Resource> {
-        self.interface.resources.iter().filter(|resource| resource.kind.is_buffer())
+    pub(crate) fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.interface.resources.iter().filter(|resource| resource.kind != ResourceKind::Opaque)
     }
 
     pub(crate) fn compiled(&self, slots: Vec<Slot>) -> Result<Arc<Compiled>, Error> {
@@ -106,7 +112,18 @@ pub(crate) fn slot(resource: &Resource, unbounded: u32) -> Slot {
         Descriptors::Array(length) => length,
         Descriptors::Unbounded => unbounded,
     };
-    Slot { set: resource.set, binding: resource.binding, uniform: resource.kind == ResourceKind::UniformBuffer, count }
+    use vk::DescriptorType as Type;
+    let ty = match resource.kind {
+        ResourceKind::UniformBuffer => Type::UNIFORM_BUFFER,
+        ResourceKind::StorageBuffer | ResourceKind::Opaque => Type::STORAGE_BUFFER,
+        ResourceKind::StorageImage(ty) if ty.dimension == Dimension::Buffer => Type::STORAGE_TEXEL_BUFFER,
+        ResourceKind::SampledImage(ty) if ty.dimension == Dimension::Buffer => Type::UNIFORM_TEXEL_BUFFER,
+        ResourceKind::StorageImage(_) => Type::STORAGE_IMAGE,
+        ResourceKind::SampledImage(_) => Type::SAMPLED_IMAGE,
+        ResourceKind::CombinedImage(_) => Type::COMBINED_IMAGE_SAMPLER,
+        ResourceKind::Sampler => Type::SAMPLER,
+    };
+    Slot { set: resource.set, binding: resource.binding, ty, count }
 }
 
 fn constant_bytes(module: &Module, constants: &Specialization) -> BTreeMap<u32, Vec<u8>> {
@@ -145,8 +162,8 @@ fn check_limits(info: &DeviceInfo, interface: &Interface) -> Result<(), Error> {
                 let what = format!("the size of uniform block {set}:{binding} in bytes");
                 within(&what, size, limits.uniform_range, "maxUniformBufferRange")?;
             }
-            ResourceKind::StorageBuffer => {}
-            _ => return Err(Error::OpaqueResource { set, binding }),
+            ResourceKind::Opaque => return Err(Error::OpaqueResource { set, binding }),
+            _ => {}
         }
     }
     Ok(())
@@ -156,11 +173,20 @@ fn check_layout(info: &DeviceInfo, slots: &[Slot]) -> Result<(), Error> {
     let limits = &info.limits;
     let sets = slots.iter().map(|slot| u64::from(slot.set) + 1).max().unwrap_or(0);
     within("the number of descriptor sets", sets, limits.sets, "maxBoundDescriptorSets")?;
-    let count = |uniform| slots.iter().filter(|slot| slot.uniform == uniform).map(|slot| u64::from(slot.count)).sum();
-    let (uniform, storage) = (count(true), count(false));
+    use vk::DescriptorType as Type;
+    let count =
+        |types: &[Type]| slots.iter().filter(|it| types.contains(&it.ty)).map(|it| u64::from(it.count)).sum::<u64>();
+    let (uniform, storage) = (count(&[Type::UNIFORM_BUFFER]), count(&[Type::STORAGE_BUFFER]));
     within("the number of uniform buffers", uniform, limits.uniform_buffers, "maxPerStageDescriptorUniformBuffers")?;
     within("the number of storage buffers", storage, limits.storage_buffers, "maxPerStageDescriptorStorageBuffers")?;
-    within("the number of buffers", uniform + storage, limits.descriptors, "maxPerStageResources")
+    let sampled = count(&[Type::SAMPLED_IMAGE, Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER]);
+    within("the number of sampled images", sampled, limits.sampled_images, "maxPerStageDescriptorSampledImages")?;
+    let stored = count(&[Type::STORAGE_IMAGE, Type::STORAGE_TEXEL_BUFFER]);
+    within("the number of storage images", stored, limits.storage_images, "maxPerStageDescriptorStorageImages")?;
+    let samplers = count(&[Type::SAMPLER, Type::COMBINED_IMAGE_SAMPLER]);
+    within("the number of samplers", samplers, limits.samplers, "maxPerStageDescriptorSamplers")?;
+    let all = uniform + storage + sampled + stored;
+    within("the number of buffers and images", all, limits.descriptors, "maxPerStageResources")
 }
 
 /// The stage's flags, and the subgroup size to require of it.

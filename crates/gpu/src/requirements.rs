@@ -2,6 +2,7 @@
 
 use lanecraft_spirv::{Capability, Interface, Module};
 
+use crate::image_use::atomic_features;
 use crate::words::execution_modes;
 use crate::{DeviceInfo, Error};
 
@@ -30,6 +31,7 @@ pub(crate) const EXTENSIONS: &[(&str, &str, bool)] = &[
     ("SPV_EXT_shader_atomic_float16_add", "VK_EXT_shader_atomic_float2", false),
     ("SPV_EXT_shader_atomic_float_add", "VK_EXT_shader_atomic_float", false),
     ("SPV_EXT_shader_atomic_float_min_max", "VK_EXT_shader_atomic_float2", false),
+    ("SPV_EXT_shader_image_int64", "VK_EXT_shader_image_atomic_int64", false),
     ("SPV_GOOGLE_decorate_string", "VK_GOOGLE_decorate_string", false),
     ("SPV_GOOGLE_hlsl_functionality1", "VK_GOOGLE_hlsl_functionality1", false),
     ("SPV_GOOGLE_user_type", "VK_GOOGLE_user_type", false),
@@ -73,6 +75,9 @@ pub(crate) fn check(info: &DeviceInfo, module: &Module, interface: &Interface) -
             None => return Err(info.lacks(name)),
         }
     }
+    if let Some(feature) = atomic_features(module).into_iter().find(|feature| !info.has_feature(feature)) {
+        return Err(info.lacks(format!("{feature}, which an atomic on an image of floats needs")));
+    }
     check_modes(info, execution_modes(module, &interface.entry))
 }
 
@@ -97,17 +102,35 @@ fn enablers(capability: Capability) -> Option<&'static [&'static str]> {
         UniformAndStorageBuffer16BitAccess => &["uniformAndStorageBuffer16BitAccess"],
         StoragePushConstant16 => &["storagePushConstant16"],
         StorageInputOutput16 => &["storageInputOutput16"],
-        Int64Atomics => &["shaderBufferInt64Atomics", "shaderSharedInt64Atomics"],
+        Int64Atomics => &["shaderBufferInt64Atomics", "shaderSharedInt64Atomics", "shaderImageInt64Atomics"],
         AtomicFloat16AddEXT => &["shaderBufferFloat16AtomicAdd", "shaderSharedFloat16AtomicAdd"],
-        AtomicFloat32AddEXT => &["shaderBufferFloat32AtomicAdd", "shaderSharedFloat32AtomicAdd"],
+        AtomicFloat32AddEXT => {
+            &["shaderBufferFloat32AtomicAdd", "shaderSharedFloat32AtomicAdd", "shaderImageFloat32AtomicAdd"]
+        }
         AtomicFloat64AddEXT => &["shaderBufferFloat64AtomicAdd", "shaderSharedFloat64AtomicAdd"],
         AtomicFloat16MinMaxEXT => &["shaderBufferFloat16AtomicMinMax", "shaderSharedFloat16AtomicMinMax"],
-        AtomicFloat32MinMaxEXT => &["shaderBufferFloat32AtomicMinMax", "shaderSharedFloat32AtomicMinMax"],
+        AtomicFloat32MinMaxEXT => {
+            &["shaderBufferFloat32AtomicMinMax", "shaderSharedFloat32AtomicMinMax", "shaderImageFloat32AtomicMinMax"]
+        }
         AtomicFloat64MinMaxEXT => &["shaderBufferFloat64AtomicMinMax", "shaderSharedFloat64AtomicMinMax"],
         UniformBufferArrayDynamicIndexing => &["shaderUniformBufferArrayDynamicIndexing"],
         StorageBufferArrayDynamicIndexing => &["shaderStorageBufferArrayDynamicIndexing"],
         UniformBufferArrayNonUniformIndexing => &["shaderUniformBufferArrayNonUniformIndexing"],
         StorageBufferArrayNonUniformIndexing => &["shaderStorageBufferArrayNonUniformIndexing"],
+        SampledImageArrayDynamicIndexing => &["shaderSampledImageArrayDynamicIndexing"],
+        StorageImageArrayDynamicIndexing => &["shaderStorageImageArrayDynamicIndexing"],
+        UniformTexelBufferArrayDynamicIndexing => &["shaderUniformTexelBufferArrayDynamicIndexing"],
+        StorageTexelBufferArrayDynamicIndexing => &["shaderStorageTexelBufferArrayDynamicIndexing"],
+        SampledImageArrayNonUniformIndexing => &["shaderSampledImageArrayNonUniformIndexing"],
+        StorageImageArrayNonUniformIndexing => &["shaderStorageImageArrayNonUniformIndexing"],
+        UniformTexelBufferArrayNonUniformIndexing => &["shaderUniformTexelBufferArrayNonUniformIndexing"],
+        StorageTexelBufferArrayNonUniformIndexing => &["shaderStorageTexelBufferArrayNonUniformIndexing"],
+        ImageCubeArray | SampledCubeArray => &["imageCubeArray"],
+        ImageGatherExtended => &["shaderImageGatherExtended"],
+        MinLod => &["shaderResourceMinLod"],
+        Int64ImageEXT => &["shaderImageInt64Atomics"],
+        StorageImageReadWithoutFormat => &["shaderStorageImageReadWithoutFormat", "VkFormatProperties3"],
+        StorageImageWriteWithoutFormat => &["shaderStorageImageWriteWithoutFormat", "VkFormatProperties3"],
         RuntimeDescriptorArray => &["runtimeDescriptorArray"],
         VariablePointersStorageBuffer => &["variablePointersStorageBuffer"],
         VariablePointers => &["variablePointers"],

@@ -109,6 +109,9 @@ impl Parser<'_> {
     }
 
     fn data_type(&mut self) -> Result<DataType, Error> {
+        if self.words.peek().is_some_and(|word| word.ends_with("_BLOCK") && self.script.structure(word).is_none()) {
+            return Err(self.error(ErrorKind::Unsupported("compressed formats")));
+        }
         self.words.need("a type such as uint32, vec4<float>, mat3x3<float> or R8G8B8A8_UNORM", |word| {
             let name = word.strip_suffix("[]").unwrap_or(word);
             let structure = self.script.structure(name).map(|_| Element::Struct(name.to_owned()));

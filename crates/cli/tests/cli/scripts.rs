@@ -246,9 +246,9 @@ fn what_the_device_lacks_is_skipped_with_its_reason() {
     let folder = Folder::new()
         .script("graphics", "SHADER vertex v PASSTHROUGH")
         .script("feature", &format!("DEVICE_FEATURE geometryShader\n{ADD}"))
-        .script("image", &ADD.replace("AS storage", "AS storage_image"))
+        .script("image", "IMAGE i FORMAT BC7_UNORM_BLOCK WIDTH 4 HEIGHT 4")
         .script("met", &format!("DEVICE_FEATURE SubgroupSupportedOperations.shuffleRelative\n{ADD}"));
-    folder.test(".").counts([1, 0, 3]).says(&["needs graphics", "lacks geometryShader", "needs images"]);
+    folder.test(".").counts([1, 0, 3]).says(&["needs graphics", "lacks geometryShader", "needs compressed formats"]);
 }
 
 #[test]

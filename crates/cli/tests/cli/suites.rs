@@ -79,8 +79,9 @@ fn conformance_scripts_pass_on_vulkan() {
 }
 
 #[test]
-fn scripts_with_images_are_skipped() {
+fn conformance_scripts_with_images_pass_on_every_device() {
     let Some(root) = shared("amber/images") else { return };
-    let (finished, scripts) = test(&root, "");
-    finished.counts([0, 0, scripts]);
+    all_pass(&root, "cpu", &["8", "32"]);
+    all_pass(&root, "interpreter", &["8", "32"]);
+    pass_where_vulkan_can(&root, &[], 6);
 }

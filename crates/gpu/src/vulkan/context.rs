@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::ffi::CString;
+use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, OnceLock};
 use std::time::Duration;
 
@@ -24,7 +25,8 @@ pub(crate) struct Context {
     queue: Mutex<Queue>,
     /// Why the device takes no more work.
     failure: OnceLock<Error>,
-    instance: Option<Instance>,
+    pub(super) instance: Option<Instance>,
+    pub(super) physical: vk::PhysicalDevice,
 }
 
 impl Context {
@@ -69,6 +71,7 @@ impl Context {
             queue: Mutex::default(),
             failure: OnceLock::new(),
             instance: Some(instance),
+            physical: raw,
         };
         let refused =
             |error: gpu_allocator::AllocationError| Error::Driver { call: "its allocator", code: error.to_string() };
@@ -100,18 +103,18 @@ impl Context {
 
     /// Runs commands whose objects all belong to this context, and returns how long they took.
     pub(crate) fn submit(&self, commands: &[Command], timeout: Option<Duration>) -> Result<Duration, Error> {
-        self.submit_after(0, commands, timeout)
+        self.submit_timing(0..commands.len(), commands, timeout)
     }
 
-    /// The same, but the clock starts after the first `untimed` commands, which must write nothing.
-    pub(crate) fn submit_after(
+    /// The same, but the clock runs only for the `timed` commands.
+    pub(crate) fn submit_timing(
         &self,
-        untimed: usize,
+        timed: Range<usize>,
         commands: &[Command],
         timeout: Option<Duration>,
     ) -> Result<Duration, Error> {
         let mut queue = self.idle()?;
-        queue.record(&self.device, commands, untimed)?;
+        queue.record(&self.device, commands, timed)?;
         queue.run(&self.device, timeout).inspect_err(|error| {
             self.failure.get_or_init(|| if matches!(error, Error::Lost) { Error::Lost } else { Error::Stuck });
         })

@@ -92,6 +92,9 @@ features! {
     core {
         robust_buffer_access shader_int16 shader_int64 shader_float64
         shader_uniform_buffer_array_dynamic_indexing shader_storage_buffer_array_dynamic_indexing
+        shader_sampled_image_array_dynamic_indexing shader_storage_image_array_dynamic_indexing
+        image_cube_array shader_image_gather_extended shader_resource_min_lod shader_storage_image_extended_formats
+        shader_storage_image_read_without_format shader_storage_image_write_without_format
     }
     v11: PhysicalDeviceVulkan11Features, Vulkan12, {
         storage_buffer16_bit_access uniform_and_storage_buffer16_bit_access storage_push_constant16
@@ -103,7 +106,10 @@ features! {
         descriptor_indexing runtime_descriptor_array descriptor_binding_partially_bound
         descriptor_binding_variable_descriptor_count
         shader_uniform_buffer_array_non_uniform_indexing shader_storage_buffer_array_non_uniform_indexing
-        scalar_block_layout uniform_buffer_standard_layout buffer_device_address
+        shader_sampled_image_array_non_uniform_indexing shader_storage_image_array_non_uniform_indexing
+        shader_uniform_texel_buffer_array_dynamic_indexing shader_uniform_texel_buffer_array_non_uniform_indexing
+        shader_storage_texel_buffer_array_dynamic_indexing shader_storage_texel_buffer_array_non_uniform_indexing
+        sampler_mirror_clamp_to_edge scalar_block_layout uniform_buffer_standard_layout buffer_device_address
         shader_subgroup_extended_types subgroup_broadcast_dynamic_id
         vulkan_memory_model vulkan_memory_model_device_scope vulkan_memory_model_availability_visibility_chains
     }
@@ -117,19 +123,27 @@ features! {
     }
     maintenance4: PhysicalDeviceMaintenance4Features, Promoted("VK_KHR_maintenance4"), { maintenance4 }
     robustness2: PhysicalDeviceRobustness2FeaturesEXT, Extension("VK_EXT_robustness2"), {
-        robust_buffer_access2 null_descriptor
+        robust_buffer_access2 robust_image_access2 null_descriptor
+    }
+    image_robustness: PhysicalDeviceImageRobustnessFeatures, Promoted("VK_EXT_image_robustness"), {
+        robust_image_access
+    }
+    image_int64: PhysicalDeviceShaderImageAtomicInt64FeaturesEXT, Extension("VK_EXT_shader_image_atomic_int64"), {
+        shader_image_int64_atomics
     }
     atomic_float: PhysicalDeviceShaderAtomicFloatFeaturesEXT, Extension("VK_EXT_shader_atomic_float"), {
         shader_buffer_float32_atomics shader_buffer_float32_atomic_add
         shader_buffer_float64_atomics shader_buffer_float64_atomic_add
         shader_shared_float32_atomics shader_shared_float32_atomic_add
         shader_shared_float64_atomics shader_shared_float64_atomic_add
+        shader_image_float32_atomics shader_image_float32_atomic_add
     }
     atomic_float2: PhysicalDeviceShaderAtomicFloat2FeaturesEXT, Extension("VK_EXT_shader_atomic_float2"), {
         shader_buffer_float16_atomics shader_buffer_float16_atomic_add shader_buffer_float16_atomic_min_max
         shader_shared_float16_atomics shader_shared_float16_atomic_add shader_shared_float16_atomic_min_max
         shader_buffer_float32_atomic_min_max shader_buffer_float64_atomic_min_max
         shader_shared_float32_atomic_min_max shader_shared_float64_atomic_min_max
+        shader_image_float32_atomic_min_max
     }
     explicit_layout: PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR,
         Extension("VK_KHR_workgroup_memory_explicit_layout"), {

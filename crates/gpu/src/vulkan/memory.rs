@@ -24,6 +24,13 @@ pub(crate) struct Span {
     pub(crate) length: u64,
 }
 
+impl Span {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.memory, &other.memory)
+            && self.offset.max(other.offset) < (self.offset + self.length).min(other.offset + other.length)
+    }
+}
+
 impl Memory {
     /// `size` is not zero. The contents are undefined.
     pub(crate) fn new(context: &Arc<Context>, size: u64, location: MemoryLocation) -> Result<Arc<Self>, Error> {
@@ -32,6 +39,8 @@ impl Memory {
         let device = &context.device;
         let addressable = context.info.has_feature("bufferDeviceAddress");
         let mut usage = Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::TRANSFER_SRC | Usage::TRANSFER_DST;
+        // For the sake of the aliases that texel buffers make.
+        usage |= Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
         if addressable {
             usage |= Usage::SHADER_DEVICE_ADDRESS;
         }
@@ -48,16 +57,25 @@ impl Memory {
         let request = AllocationCreateDesc { name: "", requirements, location, linear: true, allocation_scheme };
         let allocated = lock(context.allocator.as_ref().ok_or(Error::Lost)?).allocate(&request);
         let allocation = allocated.map_err(|error| Error::OutOfMemory { size, cause: error.to_string() })?;
-        // SAFETY: the allocation meets the buffer's requirements, and is freed only after the buffer is destroyed.
-        let bound = unsafe { device.bind_buffer_memory(buffer, allocation.memory(), allocation.offset()) };
         memory.allocation = Mutex::new(allocation);
-        bound.map_err(Error::of("vkBindBufferMemory"))?;
+        // SAFETY: the allocation meets the buffer's requirements, and is freed only after the buffer is destroyed.
+        unsafe { memory.bind(buffer) }?;
         if addressable {
             let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
             // SAFETY: the buffer is bound, and was made for this use.
             memory.address = Some(unsafe { device.get_buffer_device_address(&info) });
         }
         Ok(Arc::new(memory))
+    }
+
+    /// # Safety
+    ///
+    /// The allocation meets the requirements of `buffer`, which is not yet bound, and outlives it.
+    pub(super) unsafe fn bind(&self, buffer: vk::Buffer) -> Result<(), Error> {
+        let allocation = lock(&self.allocation);
+        // SAFETY: the caller's promise.
+        unsafe { self.context.device.bind_buffer_memory(buffer, allocation.memory(), allocation.offset()) }
+            .map_err(Error::of("vkBindBufferMemory"))
     }
 
     pub(crate) fn context(&self) -> &Arc<Context> {

@@ -4,7 +4,9 @@
 //! get here.
 
 mod context;
+mod descriptor;
 mod features;
+mod image;
 mod instance;
 mod memory;
 mod pipeline;
@@ -15,6 +17,8 @@ mod validation;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(crate) use context::Context;
+pub(crate) use descriptor::{BufferView, Descriptor, ImageView, Sampler};
+pub(crate) use image::{Image, Shape};
 pub(crate) use instance::Instance;
 pub(crate) use memory::{Memory, Span};
 pub(crate) use pipeline::{Compiled, Slot, Stage};

@@ -24,14 +24,8 @@ pub(crate) struct Stage {
 pub(crate) struct Slot {
     pub(crate) set: u32,
     pub(crate) binding: u32,
-    pub(crate) uniform: bool,
+    pub(crate) ty: vk::DescriptorType,
     pub(crate) count: u32,
-}
-
-impl Slot {
-    pub(super) fn descriptor_type(self) -> vk::DescriptorType {
-        if self.uniform { vk::DescriptorType::UNIFORM_BUFFER } else { vk::DescriptorType::STORAGE_BUFFER }
-    }
 }
 
 pub(crate) struct Compiled {
@@ -43,7 +37,7 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
-    /// `slots` are within the device's limits, and cover the buffers of the stage.
+    /// `slots` are within the device's limits, and cover the resources of the stage.
     pub(crate) fn new(context: &Arc<Context>, stage: &Stage, slots: Vec<Slot>) -> Result<Self, Error> {
         context.usable()?;
         let mut compiled = Self {
@@ -64,7 +58,7 @@ impl Compiled {
             let binding = |slot: &Slot| {
                 vk::DescriptorSetLayoutBinding::default()
                     .binding(slot.binding)
-                    .descriptor_type(slot.descriptor_type())
+                    .descriptor_type(slot.ty)
                     .descriptor_count(slot.count)
                     .stage_flags(vk::ShaderStageFlags::COMPUTE)
             };

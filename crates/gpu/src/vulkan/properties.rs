@@ -56,6 +56,8 @@ pub(super) fn describe(
     };
     let mut properties = holding(&v11, &v12);
     properties.insert_if(feature_names.contains("shaderSubgroupRotate"), "VK_SUBGROUP_FEATURE_ROTATE_BIT");
+    // From Vulkan 1.3 on, each format says whether a shader must declare it.
+    properties.insert_if(version >= (1, 3, 0), "VkFormatProperties3");
     let info = DeviceInfo {
         index,
         name: text(core.device_name_as_c_str()),
@@ -100,6 +102,13 @@ fn limits(
         descriptors: core.max_per_stage_resources,
         storage_buffers: core.max_per_stage_descriptor_storage_buffers.min(core.max_descriptor_set_storage_buffers),
         uniform_buffers: core.max_per_stage_descriptor_uniform_buffers.min(core.max_descriptor_set_uniform_buffers),
+        sampled_images: core.max_per_stage_descriptor_sampled_images.min(core.max_descriptor_set_sampled_images),
+        storage_images: core.max_per_stage_descriptor_storage_images.min(core.max_descriptor_set_storage_images),
+        samplers: (core.max_per_stage_descriptor_samplers.min(core.max_descriptor_set_samplers))
+            .min(core.max_sampler_allocation_count),
+        lod_bias: core.max_sampler_lod_bias as u32,
+        texels: core.max_texel_buffer_elements,
+        texel_alignment: core.min_texel_buffer_offset_alignment,
         storage_range: core.max_storage_buffer_range,
         uniform_range: core.max_uniform_buffer_range,
         storage_alignment: core.min_storage_buffer_offset_alignment,

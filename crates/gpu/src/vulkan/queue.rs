@@ -1,11 +1,13 @@
 //! Records commands, submits them and times them.
 
+use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use ash::vk;
 
-use super::{Compiled, Span};
+use super::descriptor::Infos;
+use super::{Compiled, Descriptor, Image, Span};
 use crate::Error;
 
 /// One step of a submission. No span in it is empty.
@@ -13,8 +15,8 @@ use crate::Error;
 pub(crate) enum Command {
     Dispatch {
         pipeline: Arc<Compiled>,
-        /// For each of the pipeline's slots, its descriptors; `None` is a null descriptor.
-        descriptors: Vec<Vec<Option<Span>>>,
+        /// For each of the pipeline's slots, its descriptors. An image or a sampler that is not used has none.
+        descriptors: Vec<Vec<Descriptor>>,
         push_constants: Vec<u8>,
         groups: [u32; 3],
     },
@@ -23,6 +25,15 @@ pub(crate) enum Command {
         to: Span,
     },
     Fill(Span, u32),
+    LoadImage(Arc<Image>),
+    StoreImage(Arc<Image>),
+}
+
+impl Command {
+    /// Whether later commands need a barrier after it.
+    fn writes(&self) -> bool {
+        !matches!(self, Self::Dispatch { groups: [0, 0, 0], .. })
+    }
 }
 
 /// A queue, and what one submission at a time needs. Its methods take the device that it was created on.
@@ -65,8 +76,13 @@ impl Queue {
         Ok(())
     }
 
-    /// Replaces the last submission, which has ended, with `commands`. The first `untimed` write nothing.
-    pub(super) fn record(&mut self, device: &ash::Device, commands: &[Command], untimed: usize) -> Result<(), Error> {
+    /// Replaces the last submission, which has ended, with `commands`. The clock runs for the `timed` ones.
+    pub(super) fn record(
+        &mut self,
+        device: &ash::Device,
+        commands: &[Command],
+        timed: Range<usize>,
+    ) -> Result<(), Error> {
         let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
         // SAFETY: the command buffer is not pending, and `&mut self` keeps other threads from its pool.
         unsafe {
@@ -75,16 +91,24 @@ impl Queue {
             device.cmd_reset_query_pool(self.commands, self.timestamps, 0, 2);
         }
         self.reserve_descriptors(device, commands)?;
-        let (before, timed) = commands.split_at(untimed);
-        before.iter().try_for_each(|command| self.command(device, command))?;
+        for command in &commands[..timed.start] {
+            self.command(device, command)?;
+            if command.writes() {
+                self.barrier(device, false);
+            }
+        }
         self.timestamp(device, 0);
-        for (index, command) in timed.iter().enumerate() {
+        for (index, command) in commands[timed.clone()].iter().enumerate() {
             if index > 0 {
                 self.barrier(device, false);
             }
             self.command(device, command)?;
         }
         self.timestamp(device, 1);
+        for command in &commands[timed.end..] {
+            self.barrier(device, false);
+            self.command(device, command)?;
+        }
         self.barrier(device, true);
         // SAFETY: the command buffer is recording.
         unsafe { device.end_command_buffer(self.commands) }.map_err(Error::of("vkEndCommandBuffer"))
@@ -135,10 +159,10 @@ impl Queue {
     /// Empties the descriptor pool, and grows it if `commands` need more.
     fn reserve_descriptors(&mut self, device: &ash::Device, commands: &[Command]) -> Result<(), Error> {
         let need = |command: &Command| match command {
-            Command::Dispatch { pipeline, descriptors, .. } => {
-                pipeline.set_layouts.len().max(descriptors.iter().map(Vec::len).sum()) as u32
+            Command::Dispatch { pipeline, .. } => {
+                pipeline.slots.iter().map(|slot| slot.count).sum::<u32>().max(pipeline.set_layouts.len() as u32)
             }
-            Command::Copy { .. } | Command::Fill(..) => 0,
+            _ => 0,
         };
         let needed: u32 = commands.iter().map(need).sum();
         if needed == 0 {
@@ -150,8 +174,9 @@ impl Queue {
             return reset.map_err(Error::of("vkResetDescriptorPool"));
         }
         let capacity = needed.next_power_of_two().max(64);
-        let sizes = [vk::DescriptorType::STORAGE_BUFFER, vk::DescriptorType::UNIFORM_BUFFER]
-            .map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: capacity });
+        // The types are numbered from the sampler to the storage buffer.
+        let types = (0..=vk::DescriptorType::STORAGE_BUFFER.as_raw()).map(vk::DescriptorType::from_raw);
+        let sizes: Vec<_> = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: capacity }).collect();
         let info = vk::DescriptorPoolCreateInfo::default().max_sets(capacity).pool_sizes(&sizes);
         // SAFETY: the submission that used the old pool's sets has ended.
         unsafe {
@@ -211,6 +236,8 @@ impl Queue {
             Command::Fill(span, word) => unsafe {
                 device.cmd_fill_buffer(self.commands, span.memory.buffer, span.offset, span.length, *word);
             },
+            Command::LoadImage(image) => image.load(self.commands),
+            Command::StoreImage(image) => image.store(self.commands),
         }
         Ok(())
     }
@@ -219,7 +246,7 @@ impl Queue {
         &self,
         device: &ash::Device,
         pipeline: &Compiled,
-        descriptors: &[Vec<Option<Span>>],
+        descriptors: &[Vec<Descriptor>],
     ) -> Result<(), Error> {
         if pipeline.set_layouts.is_empty() {
             return Ok(());
@@ -229,19 +256,9 @@ impl Queue {
             .set_layouts(&pipeline.set_layouts);
         // SAFETY: the pool and the layouts are alive.
         let sets = unsafe { device.allocate_descriptor_sets(&info) }.map_err(Error::of("vkAllocateDescriptorSets"))?;
-        let describe = |span: &Option<Span>| match span {
-            Some(span) => {
-                vk::DescriptorBufferInfo { buffer: span.memory.buffer, offset: span.offset, range: span.length }
-            }
-            None => vk::DescriptorBufferInfo::default().range(vk::WHOLE_SIZE),
-        };
-        let buffers: Vec<Vec<_>> = descriptors.iter().map(|spans| spans.iter().map(describe).collect()).collect();
-        let writes = pipeline.slots.iter().zip(&buffers).map(|(slot, buffers)| {
-            vk::WriteDescriptorSet::default()
-                .dst_set(sets[slot.set as usize])
-                .dst_binding(slot.binding)
-                .descriptor_type(slot.descriptor_type())
-                .buffer_info(buffers)
+        let infos: Vec<_> = descriptors.iter().map(|descriptors| Infos::of(descriptors)).collect();
+        let writes = pipeline.slots.iter().zip(&infos).filter_map(|(slot, infos)| {
+            Some(infos.write()?.dst_set(sets[slot.set as usize]).dst_binding(slot.binding).descriptor_type(slot.ty))
         });
         // SAFETY: each slot has its count of descriptors, whose ranges were checked against the limits.
         unsafe {

@@ -52,8 +52,9 @@ fn pipelines_beyond_the_device_are_unsupported() {
             "maxBoundDescriptorSets",
         ),
         (
-            "layout(binding = 1, r32ui) uniform uimage1D i; void main() { result = imageLoad(i, 0).x; }".to_owned(),
-            "0:1 is an image",
+            "layout(binding = 1) uniform usampler2DMS i; void main() { result = texelFetch(i, ivec2(0), 0).x; }"
+                .to_owned(),
+            "0:1 is a multisampled image",
         ),
     ] {
         let error = pipeline(&device, &format!("{output} {glsl}")).unwrap_err();

@@ -203,11 +203,14 @@ impl<'b, 'h> Image<'b, 'h> {
         )
     }
 
-    /// The coordinates follow the texel's number as indices of no stride, for the checker to name it by.
+    /// Its indices are the row's start and the place in it, so that rows can share what is known of the second. The
+    /// coordinates follow with no stride, for the checker to name the texel by.
     fn address(&self, level: &Level<'b>, coordinates: &[Term<'b>]) -> Address {
         let layer = coordinates.get(level.size.len()).copied().unwrap_or(self.builder.int(0));
-        let number = coordinates.iter().zip(&level.size).rev().fold(layer, |outer, (&it, &side)| outer * side + it);
+        let row =
+            coordinates.iter().zip(&level.size).skip(1).rev().fold(layer, |outer, (&it, &side)| outer * side + it);
         let index = |term: Term<'_>, stride| Index { value: term.value, stride, bound: None };
+        let real = [row * level.size[0] + level.start, coordinates[0]].map(|it| index(it, self.format.bytes()));
         let named = coordinates.iter().map(|&it| index(it, 0));
         let Handle { texels: variable, non_uniform, .. } = *self.handle;
         Address {
@@ -217,7 +220,7 @@ impl<'b, 'h> Image<'b, 'h> {
                 non_uniform,
             }),
             offset: 0,
-            indices: [index(number + level.start, self.format.bytes())].into_iter().chain(named).collect(),
+            indices: real.into_iter().chain(named).collect(),
         }
     }
 

@@ -14,6 +14,7 @@ mod format;
 mod packing;
 mod sample;
 mod transfer;
+mod validity;
 
 pub use access::{Handle, Image};
 pub use bound::{Descriptor, Images, State, States};
@@ -21,6 +22,7 @@ pub use description::{AddressMode, Border, Dimension, Filter, ImageLayout, Image
 pub use format::{Encoding, ImageFormat, Numeric};
 pub use sample::{Lod, Sampling};
 pub use transfer::{Blit, blit_program, conversion_program};
+pub use validity::ImageError;
 
 use crate::Term;
 

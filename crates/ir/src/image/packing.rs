@@ -5,7 +5,7 @@ use super::{Channels, Encoding, ImageFormat, Numeric, Texel};
 use crate::{Address, Base, Builder, Index, Kind, Op, Ordering, Space, Term, Type, VariableInfo};
 
 /// Added to a small number, it leaves the nearest integer in the low bits, in two's complement.
-const ROUNDER: f64 = (3 << 22) as f64;
+pub(super) const ROUNDER: f64 = (3 << 22) as f64;
 const SRGB_TABLE: &str = "the sRGB curve";
 const ALPHA: usize = 3;
 /// `E5B9G9R9`'s mantissas count units of two to its exponent less this.

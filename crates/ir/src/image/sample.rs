@@ -1,12 +1,12 @@
 //! Chooses levels, wraps coordinates and filters.
 
 use super::access::Level;
-use super::packing::whole_like;
+use super::packing::{ROUNDER, whole_like};
 use super::{AddressMode, Border, Channels, Dimension, Filter, Image, ImageLayout, Numeric, Sampler, Texel, cube};
 use crate::{Op, Term, Type};
 
-/// Coordinates are clamped to this, so that they and their neighbours fit an `i32`.
-const FARTHEST: f64 = (1 << 30) as f64;
+/// Coordinates are clamped to this, which is far beyond any image, and small enough for [`ROUNDER`].
+const FARTHEST: f64 = (1 << 21) as f64;
 
 /// What a sample's level of detail comes from.
 pub enum Lod<'b> {
@@ -40,7 +40,7 @@ impl<'b, 'i> Sampling<'b, 'i> {
         let (place, rest) = coordinates.split_at(image.ty.axes() + usize::from(is_cube));
         let layer = rest.first().filter(|_| image.ty.arrayed).map(|layer| {
             let faces = if is_cube { 6 } else { 1 };
-            clamped(to_integer(layer.unary(Op::RoundEven)), image.layers() / faces) * faces
+            clamped(to_integer(layer.clamp(0.0, FARTHEST)), image.layers() / faces) * faces
         });
         let (face, position) = match *place {
             [x, y, z] if is_cube => {
@@ -114,14 +114,39 @@ impl<'b, 'i> Sampling<'b, 'i> {
         steps.fold(self.position[0].like(0.0), |sum, step| step.mul_add(step, sum))
     }
 
-    /// For each axis: the texel in which the position less `shift` lies, and how far into it.
+    /// Vulkan allows an unnormalised sampler only to clamp.
+    fn address_mode(&self, axis: usize) -> AddressMode {
+        match self.sampler.address[axis] {
+            _ if self.face.is_some() => AddressMode::ClampToEdge,
+            mode if self.sampler.unnormalized && mode != AddressMode::ClampToBorder => AddressMode::ClampToEdge,
+            mode => mode,
+        }
+    }
+
+    /// After how many of the image's sides it repeats.
+    fn period(&self, axis: usize) -> Option<i64> {
+        match self.address_mode(axis) {
+            AddressMode::Repeat => Some(1),
+            AddressMode::MirroredRepeat => Some(2),
+            _ => None,
+        }
+    }
+
+    /// For each axis: the texel in which the position less `shift` lies, and how far into it. Where the image repeats,
+    /// that texel and the next are at most one step outside its first period.
     fn split(&self, level: &Level<'b>, shift: f64, offset: &[Term<'b>]) -> (Vec<Term<'b>>, Vec<Term<'b>>) {
         let axis = |(axis, (&position, &side)): (usize, (&Term<'b>, &Term<'b>))| {
             let scale = if self.sampler.unnormalized { position.like(1.0) } else { to_float(side) };
-            let place = position.mul_add(scale, -shift).clamp(-FARTHEST, FARTHEST);
+            let period = self.period(axis);
+            let near =
+                period.map_or(position, |it| (position / it as f64).unary(Op::Floor).mul_add(-it as f64, position));
+            let place = near.mul_add(scale, -shift).clamp(-FARTHEST, FARTHEST);
             let floor = place.unary(Op::Floor);
-            let texel = floor.convert(Op::FToS, Type::I32);
-            (offset.get(axis).map_or(texel, |&offset| texel + offset), place - floor)
+            let texel = match (offset.get(axis).map(|&offset| to_integer(floor) + offset), period) {
+                (Some(moved), Some(period)) => moved.binary(Op::SMod, side.binary(Op::SMax, 1) * period),
+                (moved, _) => moved.unwrap_or_else(|| to_integer(floor)),
+            };
+            (texel, place - floor)
         };
         self.position.iter().zip(&level.size).enumerate().map(axis).unzip()
     }
@@ -142,16 +167,23 @@ impl<'b, 'i> Sampling<'b, 'i> {
     /// The texels around the position, with x changing fastest, and each axis's weight for its second.
     fn footprint(&self, level: &Level<'b>, offset: &[Term<'b>]) -> (Vec<Channels<'b>>, Vec<Term<'b>>) {
         let (first, weights) = self.split(level, 0.5, offset);
-        if let Some(face) = self.face {
-            return (self.across_seams(level, face, [first[0], first[1]]), weights);
-        }
+        let Some(face) = self.face else { return (self.wrapped_corners(level, &first), weights) };
+        let last = level.size[0] - 1;
+        let channels = (first[0].below(last) & first[1].below(last)).branch(
+            || self.wrapped_corners(level, &first).concat(),
+            || self.across_seams(level, face, [first[0], first[1]]).concat(),
+        );
+        (channels.chunks(channels.len() / 4).map(Vec::from).collect(), weights)
+    }
+
+    fn wrapped_corners(&self, level: &Level<'b>, first: &[Term<'b>]) -> Vec<Channels<'b>> {
         let pair = |axis: usize| [0, 1].map(|step| self.wrap(level, axis, first[axis] + step));
         let pairs: Vec<_> = (0..first.len()).map(pair).collect();
         let corner = |corner: usize| {
             let wrapped: Vec<_> = pairs.iter().enumerate().map(|(axis, pair)| pair[corner >> axis & 1]).collect();
-            self.texel(level, &wrapped, None)
+            self.texel(level, &wrapped, self.face)
         };
-        ((0..1 << first.len()).map(corner).collect(), weights)
+        (0..1 << first.len()).map(corner).collect()
     }
 
     /// A texel beyond a face's edge is its neighbour's. One beyond a corner is the mean of the three that meet there.
@@ -174,13 +206,17 @@ impl<'b, 'i> Sampling<'b, 'i> {
     }
 
     fn wrap(&self, level: &Level<'b>, axis: usize, texel: Term<'b>) -> Wrapped<'b> {
-        let mode = if self.face.is_some() { AddressMode::ClampToEdge } else { self.sampler.address[axis] };
+        let mode = self.address_mode(axis);
         // A null descriptor's sides are zero.
         let side = level.size[axis].binary(Op::SMax, 1);
         let mirrored = |it: Term<'b>| it ^ it.binary(Op::AShr, 31);
+        // Read as unsigned, a negative number is the largest.
+        let within = |period: Term<'b>| texel.binary(Op::UMin, texel - period).binary(Op::UMin, period - 1);
         let inside = match mode {
-            AddressMode::Repeat => texel.binary(Op::SMod, side),
-            AddressMode::MirroredRepeat => side - 1 - mirrored(texel.binary(Op::SMod, side * 2) - side),
+            AddressMode::Repeat => within(side),
+            AddressMode::MirroredRepeat => {
+                within(side * 2).binary(Op::UMin, side * 2 - 1 - within(side * 2)).binary(Op::UMin, side - 1)
+            }
             AddressMode::ClampToEdge | AddressMode::ClampToBorder => clamped(texel, side),
             AddressMode::MirrorClampToEdge => clamped(mirrored(texel), side),
         };
@@ -212,8 +248,9 @@ fn clamped<'b>(integer: Term<'b>, count: Term<'b>) -> Term<'b> {
     integer.binary(Op::SMin, count - 1).binary(Op::SMax, 0)
 }
 
-fn to_integer(whole: Term<'_>) -> Term<'_> {
-    whole.clamp(-FARTHEST, FARTHEST).convert(Op::FToS, Type::I32)
+/// The nearest to a number within [`FARTHEST`], and the even one in a tie.
+fn to_integer(number: Term<'_>) -> Term<'_> {
+    (number + ROUNDER).to_bits() - number.like(ROUNDER).to_bits()
 }
 
 pub(super) fn to_float(integer: Term<'_>) -> Term<'_> {

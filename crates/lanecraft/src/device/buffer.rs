@@ -121,7 +121,7 @@ impl View {
 
     pub(super) fn on_vulkan(&self) -> Result<lanecraft_gpu::View> {
         match &self.buffer.0 {
-            Storage::Vulkan(buffer) => Ok(buffer.slice(self.range.clone())?),
+            Storage::Vulkan(buffer) => Ok(buffer.slice(self.range.clone())?.with_descriptor(self.descriptor.clone())),
             Storage::Host(_) => Err(Error::OtherDevice),
         }
     }

@@ -1,46 +1,16 @@
 //! Views as images and samplers.
 
-use lanecraft_ir::image::{Dimension, ImageLayout, ImageType, ImageView, Images, Sampler};
+use lanecraft_ir::image::{ImageError, ImageView, Images, Sampler};
 
 use crate::{Device, Dispatch, Error, Interface, Resource, Result, View};
-
-/// An image that cannot exist, or that does not suit the shader.
-#[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
-#[allow(missing_docs)]
-pub enum ImageError {
-    #[error("an image needs at least one texel, layer and level")]
-    Empty,
-    #[error("an image of this size has at most {most} levels, but {given} are given")]
-    Levels { given: u32, most: u32 },
-    #[error("the view reaches no level or layer, or one that its image lacks")]
-    View,
-    #[error("the image takes {needed} bytes, but its buffer has {given}")]
-    Bytes { needed: u64, given: u64 },
-    #[error("the shader needs {needed} at binding {set}:{binding}")]
-    Unsuited { set: u32, binding: u32, needed: &'static str },
-}
 
 impl View {
     /// Its bytes as an image or a texel buffer, which starts at the first.
     pub fn into_image(mut self, image: impl Into<ImageView>) -> Result<Self> {
-        let view @ ImageView { layout, .. } = image.into();
-        let most = layout.size.into_iter().max().and_then(u32::checked_ilog2).map_or(0, |log| log + 1);
-        let (most, given) = (most.min(ImageLayout::MAX_LEVELS), self.range.end - self.range.start);
-        let is_part = |range: &std::ops::Range<u32>, count| !range.is_empty() && range.end <= count;
-        let fault = if layout.bytes() == 0 {
-            ImageError::Empty
-        } else if layout.levels > most {
-            ImageError::Levels { given: layout.levels, most }
-        } else if !is_part(&view.levels, layout.levels) || !is_part(&view.layers, layout.layers) {
-            ImageError::View
-        } else if layout.bytes() > given {
-            ImageError::Bytes { needed: layout.bytes(), given }
-        } else {
-            self.descriptor.image = Some(view);
-            return Ok(self);
-        };
-        Err(fault.into())
+        let view = image.into();
+        view.check(self.range.end - self.range.start)?;
+        self.descriptor.image = Some(view);
+        Ok(self)
     }
 
     /// The image together with a sampler, as a `sampler2D` takes it.
@@ -55,27 +25,10 @@ impl View {
         let needed = match (kind.image(), &self.descriptor.image) {
             (Some(_), None) => Some("an image"),
             _ if kind.has_sampler() && self.descriptor.sampler.is_none() => Some("a sampler"),
-            (Some(ty), Some(view)) => misfit(ty, view),
+            (Some(ty), Some(view)) => ty.misfit(view),
             (None, _) => None,
         };
         needed.map_or(Ok(()), |needed| Err(Error::Image(ImageError::Unsuited { set, binding, needed })))
-    }
-}
-
-fn misfit(ty: ImageType, view: &ImageView) -> Option<&'static str> {
-    let ([width, height, depth], layers) = (view.layout.size, view.layers.len());
-    match ty.dimension {
-        Dimension::Buffer if [height, depth, view.layout.layers, view.layout.levels] != [1; 4] => {
-            Some("a texel buffer, which is one row")
-        }
-        Dimension::One if [height, depth] != [1; 2] => Some("an image of one row"),
-        Dimension::Two if depth != 1 => Some("an image without depth"),
-        Dimension::Three if view.layout.layers != 1 => Some("an image without layers"),
-        Dimension::Cube if width != height || depth != 1 || layers % 6 != 0 || (layers > 6 && !ty.arrayed) => {
-            Some("six square layers for each cube")
-        }
-        _ if !ty.is_layered() && layers > 1 => Some("a view of one layer"),
-        _ => None,
     }
 }
 

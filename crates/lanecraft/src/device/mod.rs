@@ -19,7 +19,7 @@ use lanecraft_report::Diagnostic;
 pub(crate) use batch::{Batch, Step};
 pub use buffer::{Buffer, View};
 pub use dispatch::{Binding, Dispatch, Message, Run};
-pub use image::ImageError;
+pub use lanecraft_ir::image::ImageError;
 pub use list::{DeviceDescription, devices};
 pub use name::DeviceName;
 pub use pipeline::{Pipeline, PipelineOptions};

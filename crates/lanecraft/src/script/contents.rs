@@ -5,6 +5,7 @@ use lanecraft_cpu::MAX_BUFFER_BYTES;
 use lanecraft_report::Source;
 
 use super::file::{ScriptFile, Stop, parse};
+use super::image;
 use super::layout::{Field, Layout, LayoutError};
 
 /// A buffer's bytes, with the type and the shape that give them meaning.
@@ -12,8 +13,10 @@ pub(super) struct Contents<'a> {
     pub name: &'a str,
     pub data_type: &'a DataType,
     pub layout: Layout,
-    /// Width and height, if it was declared with them.
-    pub plane: Option<[u32; 2]>,
+    /// Width, height and depth, if it was declared with them.
+    pub sides: Option<[u32; 3]>,
+    /// Its mip levels, of which `bytes` holds the first.
+    pub levels: u32,
     pub bytes: Vec<u8>,
 }
 
@@ -35,8 +38,11 @@ impl<'a> Contents<'a> {
     /// What `buffer` starts with.
     pub fn initial(file: &ScriptFile, script: &Script, buffer: &'a Buffer) -> Result<Self, Stop> {
         let at_its_line = |error: DataError| file.error(buffer.line, error);
-        let layout =
+        let mut layout =
             Layout::new(script, &buffer.data_type, buffer.packing).map_err(|error| at_its_line(error.into()))?;
+        if image::is_tight(script, buffer) {
+            layout.stride = layout.fields.last().map_or(layout.stride, |field| field.end());
+        }
         let declared = buffer.extent.map(Extent::elements);
         let elements = declared.unwrap_or(0);
         let bytes = match &buffer.data {
@@ -52,11 +58,12 @@ impl<'a> Contents<'a> {
             }
             Some(Data::File(FileKind::Png, _)) => return Err(Stop::Skipped("the script needs a PNG file".to_owned())),
         };
-        let plane = match buffer.extent {
-            Some(Extent::Image(_, [width, height, _])) => Some([width, height]),
+        let sides = match buffer.extent {
+            Some(Extent::Image(_, sides)) => Some(sides),
             _ => None,
         };
-        Ok(Self { name: &buffer.name, data_type: &buffer.data_type, layout, plane, bytes: bytes.map_err(at_its_line)? })
+        let (levels, bytes) = (buffer.mip_levels.unwrap_or(1), bytes.map_err(at_its_line)?);
+        Ok(Self { name: &buffer.name, data_type: &buffer.data_type, layout, sides, levels, bytes })
     }
 
     /// How many whole elements it holds.

@@ -116,7 +116,8 @@ pub(super) fn color(
     tolerances: &[Tolerance],
 ) -> Outcome {
     let name = buffer.name;
-    let [width, height] = buffer.plane.map_or([buffer.elements(), 1], |plane| plane.map(u64::from));
+    let [width, height] =
+        buffer.sides.map_or([buffer.elements(), 1], |[width, height, _]| [width.into(), height.into()]);
     let [columns, rows] = [0, 1].map(|axis| u64::from(origin[axis])..u64::from(origin[axis]) + u64::from(size[axis]));
     if columns.end > width || rows.end > height || (rows.end - 1) * width + columns.end > buffer.elements() {
         return fail(format!("the rectangle does not lie within `{name}`, which is {width} by {height}"));
@@ -125,16 +126,16 @@ pub(super) fn color(
         return fail(format!("`{name}` holds {}, which has no colour", buffer.data_type));
     }
     let mut differences = Differences::default();
-    for (x, y) in rows.flat_map(|y| columns.clone().map(move |x| (x, y))) {
-        let actual = texel::rgba(buffer, y * width + x);
+    let places = rows.flat_map(|y| columns.clone().map(move |x| (x, y)));
+    let colours = texel::colours(buffer, places.clone().map(|(x, y)| y * width + x));
+    for ((x, y), actual) in places.zip(colours.map_err(|error| Diagnostic::error(error.to_string()))?) {
         let differs = |(channel, &level): (usize, &u8)| {
             let tolerance = tolerances.get(channel).or(tolerances.first()).copied().unwrap_or(TEXEL_TOLERANCE);
             actual[channel]
-                .is_some_and(|it| !is_near(Value::Double(it), Value::Double(f64::from(level) / 255.0), tolerance))
+                .is_some_and(|it| !is_near(Value::Single(it), Value::Single(f32::from(level) / 255.0), tolerance))
         };
         if color.iter().enumerate().any(differs) {
-            let levels: Vec<_> =
-                actual.iter().take(color.len()).flatten().map(|it| ((it * 255.0) as f32).to_string()).collect();
+            let levels: Vec<_> = actual.iter().take(color.len()).flatten().map(|it| (it * 255.0).to_string()).collect();
             differences
                 .add(|| (format!("{name} at {x}, {y}"), format!("is [{}], expected {color:?}", levels.join(", "))));
         }

@@ -11,6 +11,7 @@
 mod contents;
 mod expect;
 mod file;
+mod image;
 mod junit;
 mod layout;
 mod pipeline;

@@ -1,11 +1,12 @@
 //! Makes a script's `PIPELINE` on a device.
 
-use lanecraft_amber::{Bound, Descriptor, DescriptorKind, RequiredSize};
+use lanecraft_amber::{Bound, Descriptor, DescriptorKind, RequiredSize, Script};
+use lanecraft_ir::image::{Dimension, ImageType, Sampler};
 use lanecraft_spirv::{Descriptors, Resource, ResourceKind, Specialization};
 
-use super::Options;
 use super::file::{ScriptFile, Stop};
 use super::layout::Field;
+use super::{Options, image};
 use crate::{Device, Error, Pipeline, PipelineOptions, Shader};
 
 /// A pipeline, with what the script binds to it.
@@ -19,13 +20,19 @@ pub(super) struct Prepared<'a> {
 
 pub(super) struct UsedBinding<'a> {
     pub declared: &'a lanecraft_amber::Binding,
-    /// As many as the shader's array holds.
+    /// As many as the shader's array holds, or none if it holds samplers.
     pub descriptors: &'a [Descriptor],
+    /// One for each descriptor that has one.
+    pub samplers: Vec<Sampler>,
+    /// What the shader declares, if it is an image or a texel buffer.
+    pub image: Option<ImageType>,
+    pub base_level: u32,
 }
 
 /// Compiles `declared`, whose shader is `shader`, and checks its bindings against that.
 pub(super) fn prepare<'a>(
     file: &ScriptFile,
+    script: &Script,
     declared: &'a lanecraft_amber::Pipeline,
     shader: &Shader,
     device: &Device,
@@ -59,7 +66,7 @@ pub(super) fn prepare<'a>(
     let pipeline = pipeline.map_err(stop)?;
 
     let used = pipeline.interface().resources.iter().filter(|resource| resource.used);
-    let bindings = used.map(|resource| bound(file, declared, resource)).collect::<Result<_, _>>()?;
+    let bindings = used.map(|resource| bound(file, script, declared, resource)).collect::<Result<_, _>>()?;
     let unbound =
         || file.error(declared.line, "the shader uses push constants, but no buffer is bound AS push_constant");
     let block = pipeline.interface().push_constants.as_ref();
@@ -81,36 +88,69 @@ fn constants(file: &ScriptFile, declared: &lanecraft_amber::Pipeline, shader: &S
     Ok(constants)
 }
 
+/// The kinds of binding that suit a resource, the usual one first.
+fn suitable(kind: ResourceKind) -> &'static [DescriptorKind] {
+    use DescriptorKind::*;
+    match kind {
+        ResourceKind::UniformBuffer => &[Uniform, UniformDynamic],
+        ResourceKind::StorageBuffer | ResourceKind::Opaque => &[Storage, StorageDynamic],
+        ResourceKind::StorageImage(ty) if ty.dimension == Dimension::Buffer => &[StorageTexelBuffer],
+        ResourceKind::SampledImage(ty) if ty.dimension == Dimension::Buffer => &[UniformTexelBuffer],
+        ResourceKind::StorageImage(_) => &[StorageImage],
+        // Vulkan lets a shader use either half of a combined descriptor.
+        ResourceKind::SampledImage(_) => &[SampledImage, CombinedImageSampler],
+        ResourceKind::CombinedImage(_) | ResourceKind::Sampler => &[CombinedImageSampler],
+    }
+}
+
 /// What the script binds to `resource`.
 fn bound<'a>(
     file: &ScriptFile,
+    script: &Script,
     pipeline: &'a lanecraft_amber::Pipeline,
     resource: &Resource,
 ) -> Result<UsedBinding<'a>, Stop> {
+    let (kinds, is_sampler) = (suitable(resource.kind), resource.kind == ResourceKind::Sampler);
     let place = format!("DESCRIPTOR_SET {} BINDING {}", resource.set, resource.binding);
-    let (needed, dynamic) = match resource.kind {
-        ResourceKind::UniformBuffer => (DescriptorKind::Uniform, DescriptorKind::UniformDynamic),
-        _ => (DescriptorKind::Storage, DescriptorKind::StorageDynamic),
+    let (noun, statement) = match resource.kind {
+        ResourceKind::Sampler => ("a sampler", "SAMPLER name".to_owned()),
+        ResourceKind::CombinedImage(_) => ("an image", format!("BUFFER name AS {} SAMPLER name", kinds[0])),
+        kind if kind.image().is_some_and(|ty| ty.dimension != Dimension::Buffer) => {
+            ("an image", format!("BUFFER name AS {}", kinds[0]))
+        }
+        _ => ("a buffer", format!("BUFFER name AS {}", kinds[0])),
     };
     let found = pipeline.bindings.iter().find(|it| (it.set, it.binding) == (resource.set, resource.binding));
-    let Some(declared @ lanecraft_amber::Binding { line, bound: Bound::Buffers { kind, descriptors, .. }, .. }) = found
-    else {
-        let message = format!("the shader uses a buffer that is not bound: add `BIND BUFFER name AS {needed} {place}`");
-        return Err(file.error(pipeline.line, message));
+    let unbound = || format!("the shader uses {noun} that is not bound: add `BIND {statement} {place}`");
+    let declared = found.ok_or_else(|| file.error(pipeline.line, unbound()))?;
+    let (descriptors, samplers, base_level) = match &declared.bound {
+        Bound::Buffers { kind, descriptors, sampler, base_mip_level } if kinds.contains(kind) => {
+            (&descriptors[..], descriptors.iter().flat_map(|_| sampler).collect(), *base_mip_level)
+        }
+        Bound::Samplers(names) if is_sampler => (&[][..], Vec::from_iter(names), 0),
+        Bound::Buffers { kind, .. } if !is_sampler => {
+            let message = format!("the shader needs {noun} bound AS {} here, not AS {kind}", kinds[0]);
+            return Err(file.error(declared.line, message));
+        }
+        _ => return Err(file.error(declared.line, format!("the shader needs {noun} here: `BIND {statement} {place}`"))),
     };
-    if ![needed, dynamic].contains(kind) {
-        return Err(file.error(*line, format!("the shader needs a buffer bound AS {needed} here, not AS {kind}")));
-    }
+    let given = descriptors.len().max(samplers.len());
     let count = match resource.descriptors {
         Descriptors::Single => 1,
         Descriptors::Array(length) => length as usize,
-        Descriptors::Unbounded => descriptors.len(),
+        Descriptors::Unbounded => given,
     };
-    let too_few = || {
-        file.error(
-            *line,
-            format!("the shader has an array of {count} buffers here, but {} are bound", descriptors.len()),
-        )
-    };
-    Ok(UsedBinding { declared, descriptors: descriptors.get(..count).ok_or_else(too_few)? })
+    if given < count {
+        let plural = noun.rsplit(' ').next().unwrap_or(noun);
+        let message = format!("the shader has an array of {count} {plural}s here, but {given} are bound");
+        return Err(file.error(declared.line, message));
+    }
+    let samplers = samplers.into_iter().take(count).filter_map(|name| script.sampler(name));
+    Ok(UsedBinding {
+        declared,
+        descriptors: if is_sampler { &[] } else { &descriptors[..count] },
+        samplers: samplers.map(image::sampler).collect::<Result<_, _>>()?,
+        image: resource.kind.image(),
+        base_level,
+    })
 }

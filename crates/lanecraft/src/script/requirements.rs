@@ -1,6 +1,6 @@
 //! Decides, before anything is compiled, whether a device has all that a script needs.
 
-use lanecraft_amber::{Bound, DescriptorKind, Requirement, RequirementKind, Script};
+use lanecraft_amber::{Requirement, RequirementKind, Script};
 use lanecraft_gpu::DeviceInfo;
 
 use super::file::Stop;
@@ -21,7 +21,14 @@ const CPU_FEATURES: &str = "
     shaderZeroInitializeWorkgroupMemory workgroupMemoryExplicitLayout workgroupMemoryExplicitLayoutScalarBlockLayout
     workgroupMemoryExplicitLayout8BitAccess workgroupMemoryExplicitLayout16BitAccess
     shaderExpectAssume shaderFloatControls2 shaderQuadControl shaderRelaxedExtendedInstruction
-    shaderReplicatedComposites";
+    shaderReplicatedComposites robustImageAccess robustImageAccess2 imageCubeArray samplerMirrorClampToEdge
+    shaderImageGatherExtended shaderResourceMinLod shaderStorageImageExtendedFormats shaderImageInt64Atomics
+    shaderStorageImageReadWithoutFormat shaderStorageImageWriteWithoutFormat
+    shaderImageFloat32Atomics shaderImageFloat32AtomicAdd shaderImageFloat32AtomicMinMax
+    shaderSampledImageArrayDynamicIndexing shaderSampledImageArrayNonUniformIndexing
+    shaderStorageImageArrayDynamicIndexing shaderStorageImageArrayNonUniformIndexing
+    shaderUniformTexelBufferArrayDynamicIndexing shaderUniformTexelBufferArrayNonUniformIndexing
+    shaderStorageTexelBufferArrayDynamicIndexing shaderStorageTexelBufferArrayNonUniformIndexing";
 
 const CPU_EXTENSIONS: &str = "
     VK_KHR_8bit_storage VK_KHR_16bit_storage VK_KHR_shader_float16_int8 VK_KHR_shader_float_controls
@@ -35,22 +42,13 @@ const CPU_EXTENSIONS: &str = "
     VK_EXT_subgroup_size_control VK_EXT_shader_subgroup_ballot VK_EXT_shader_subgroup_vote
     VK_KHR_shader_subgroup_extended_types VK_KHR_shader_subgroup_rotate VK_KHR_shader_subgroup_uniform_control_flow
     VK_KHR_shader_maximal_reconvergence VK_KHR_zero_initialize_workgroup_memory VK_KHR_workgroup_memory_explicit_layout
-    VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type";
+    VK_EXT_image_robustness VK_EXT_shader_image_atomic_int64 VK_KHR_sampler_mirror_clamp_to_edge
+    VK_KHR_format_feature_flags2 VK_GOOGLE_decorate_string VK_GOOGLE_hlsl_functionality1 VK_GOOGLE_user_type";
 
 const CPU_SUBGROUP_OPERATIONS: &str = "basic vote arithmetic ballot shuffle shuffleRelative clustered quad rotate";
 
-/// Skips a script that needs what `device` or the runner lacks.
+/// Skips a script that needs what `device` lacks.
 pub(super) fn check(script: &Script, device: &Device) -> Result<(), Stop> {
-    use DescriptorKind::*;
-    for binding in script.pipelines.iter().flat_map(|pipeline| &pipeline.bindings) {
-        let needs = match binding.bound {
-            Bound::Buffers { kind: Uniform | Storage | UniformDynamic | StorageDynamic, .. } => continue,
-            Bound::Buffers { kind: UniformTexelBuffer | StorageTexelBuffer, .. } => "texel buffers",
-            Bound::Buffers { kind: StorageImage | SampledImage | CombinedImageSampler, .. } => "images",
-            Bound::Samplers(_) => "samplers",
-        };
-        return Err(Stop::Skipped(format!("the script needs {needs}")));
-    }
     let lacking = script.requirements.iter().filter(|requirement| !is_met(requirement, device));
     let names: Vec<_> = lacking.map(|requirement| requirement.name.as_str()).collect();
     if names.is_empty() { Ok(()) } else { Err(Stop::Skipped(format!("{} lacks {}", device.name(), names.join(", ")))) }

@@ -5,12 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use lanecraft_amber::{Action, Command, Descriptor, Expectation, Script};
+use lanecraft_ir::image::{Dimension, ImageType};
 use lanecraft_report::Diagnostic;
 
 use super::contents::Contents;
 use super::file::{ScriptFile, Stop, parse};
-use super::pipeline::{Prepared, prepare};
-use super::{DEFAULT_TIMEOUT, Options, Outcome, expect, requirements, shader};
+use super::pipeline::{Prepared, UsedBinding, prepare};
+use super::{DEFAULT_TIMEOUT, Options, Outcome, expect, image, requirements, shader};
 use crate::{Binding, Buffer, CheckOptions, Device, Dispatch, Finding, Progress, View};
 
 /// A script stops after this many failed `EXPECT`s, and at the first other command after any.
@@ -33,9 +34,15 @@ pub(super) fn run(
     let mut buffers = HashMap::new();
     for buffer in &script.buffers {
         let host = Contents::initial(file, script, buffer)?;
-        buffers.insert(buffer.name.as_str(), Mirrored { host, device: None, device_is_newer: false });
+        buffers.insert(buffer.name.as_str(), Mirrored { host, image: None, device: None, device_is_newer: false });
     }
     let pipelines = &pipelines(file, script, device, options)?;
+    for used in script.pipelines.iter().flat_map(|declared| &pipelines[declared.name.as_str()].bindings) {
+        for descriptor in used.descriptors {
+            let image = used.image.filter(|ty| ty.dimension != Dimension::Buffer);
+            buffers.entry(&descriptor.buffer).and_modify(|mirrored| mirrored.image = mirrored.image.or(image));
+        }
+    }
     let own_timeout = script.timeout_ms.map(|milliseconds| Duration::from_millis(milliseconds.into()));
     let timeout = options.timeout.or(own_timeout).unwrap_or(DEFAULT_TIMEOUT);
     Session { file, device, timeout, options, progress, pipelines, buffers, outcome }.commands(&script.commands)
@@ -53,7 +60,7 @@ fn pipelines<'a>(
         if users.peek().is_some() {
             let shader = shader::compile(file, script, declared, device)?;
             for pipeline in users {
-                pipelines.insert(pipeline.name.as_str(), prepare(file, pipeline, &shader, device, options)?);
+                pipelines.insert(pipeline.name.as_str(), prepare(file, script, pipeline, &shader, device, options)?);
             }
         }
     }
@@ -63,6 +70,8 @@ fn pipelines<'a>(
 /// A buffer on the host and, once a shader has needed it, on the device.
 struct Mirrored<'a> {
     host: Contents<'a>,
+    /// What it is first bound as, which decides the size of the further levels that only the device has.
+    image: Option<ImageType>,
     device: Option<Buffer>,
     device_is_newer: bool,
 }
@@ -112,12 +121,7 @@ impl<'a> Session<'a> {
         }
         let mut bindings = Vec::new();
         for used in &prepared.bindings {
-            let views = used.descriptors.iter().map(|descriptor| self.view(used.declared.line, descriptor));
-            bindings.push(Binding {
-                set: used.declared.set,
-                binding: used.declared.binding,
-                views: views.collect::<Result<_, _>>()?,
-            });
+            bindings.push(Binding { set: used.declared.set, binding: used.declared.binding, views: self.views(used)? });
         }
         let dispatch =
             Dispatch { groups, bindings: &bindings, push_constants: &push_constants, timeout: Some(self.timeout) };
@@ -169,19 +173,52 @@ impl<'a> Session<'a> {
         if errors.is_empty() { Ok(()) } else { Err(Stop::Failed(errors)) }
     }
 
-    /// The part of a buffer that a descriptor reaches, for a shader that is about to run.
-    fn view(&mut self, line: u32, descriptor: &Descriptor) -> Result<View, Stop> {
-        let (file, device) = (self.file, self.device);
-        let mirrored = self.mirrored(&descriptor.buffer);
+    /// A binding's descriptors, for a shader that is about to run.
+    fn views(&mut self, used: &UsedBinding<'_>) -> Result<Vec<View>, Stop> {
+        if used.descriptors.is_empty() {
+            let views = used.samplers.iter().map(|&sampler| self.device.sampler(sampler));
+            return views.collect::<Result<_, _>>().map_err(|error| self.file.stop(used.declared.line, &error));
+        }
+        let views = used.descriptors.iter().enumerate().map(|(index, descriptor)| {
+            Ok(used.samplers.get(index).copied().into_iter().fold(self.view(used, descriptor)?, View::with_sampler))
+        });
+        views.collect()
+    }
+
+    /// The part of a buffer that a descriptor reaches.
+    fn view(&mut self, used: &UsedBinding<'_>, descriptor: &Descriptor) -> Result<View, Stop> {
+        let (file, line) = (self.file, used.declared.line);
         let stop = |error| file.stop(line, &error);
-        let buffer = match &mut mirrored.device {
-            Some(buffer) => buffer,
-            absent => absent.insert(device.buffer_from(&mirrored.host.bytes).map_err(stop)?),
-        };
-        mirrored.device_is_newer = true;
+        let buffer = self.upload(line, &descriptor.buffer)?;
+        let host = &self.buffers[descriptor.buffer.as_str()].host;
         let start = descriptor.offset.saturating_add(descriptor.dynamic_offset);
-        let end = descriptor.range.map_or(buffer.size().max(start), |range| start.saturating_add(range));
-        buffer.slice(start..end).map_err(stop)
+        let end = descriptor.range.map_or(start.max(host.bytes.len() as u64), |range| start.saturating_add(range));
+        let part = buffer.slice(start..end).map_err(stop)?;
+        let Some(ty) = used.image else { return Ok(part) };
+        let layout = image::layout(file, line, host, ty, end - start)?;
+        match ty.dimension {
+            Dimension::Buffer => part.into_image(layout).map_err(stop),
+            _ if start > 0 || descriptor.range.is_some() => {
+                Err(file.error(line, "an image is bound whole, with no DESCRIPTOR_OFFSET or DESCRIPTOR_RANGE"))
+            }
+            _ => buffer.view().into_image(image::view(layout, used.base_level)).map_err(stop),
+        }
+    }
+
+    /// A buffer's copy on the device, which a shader may go on to change.
+    fn upload(&mut self, line: u32, name: &str) -> Result<Buffer, Stop> {
+        let (file, device) = (self.file, self.device);
+        let Mirrored { host, image, device: copy, device_is_newer } = self.mirrored(name);
+        *device_is_newer = true;
+        let made = match (&copy, image.filter(|_| host.levels > 1)) {
+            (Some(buffer), _) => return Ok(buffer.clone()),
+            (None, None) => device.buffer_from(&host.bytes),
+            (None, Some(ty)) => {
+                let layout = image::layout(file, line, host, ty, host.bytes.len() as u64)?;
+                device.buffer_from(&image::with_levels(&host.bytes, &layout))
+            }
+        };
+        Ok(copy.insert(made.map_err(|error| file.stop(line, &error))?).clone())
     }
 
     fn mirrored(&mut self, name: &str) -> &mut Mirrored<'a> {
@@ -191,7 +228,7 @@ impl<'a> Session<'a> {
     /// Brings the host's copy of a buffer up to date.
     fn fetch(&mut self, line: u32, name: &str) -> Result<(), Stop> {
         let file = self.file;
-        let Mirrored { host, device, device_is_newer } = self.mirrored(name);
+        let Mirrored { host, device, device_is_newer, .. } = self.mirrored(name);
         match device.as_ref().filter(|_| std::mem::take(device_is_newer)) {
             Some(buffer) => buffer.read(0, &mut host.bytes).map_err(|error| file.stop(line, &error)),
             None => Ok(()),
@@ -202,9 +239,9 @@ impl<'a> Session<'a> {
     fn copy(&mut self, line: u32, from: &str, to: &str) -> Result<(), Stop> {
         self.fetch(line, from)?;
         let source = &self.buffers[from].host;
-        let copy = (source.bytes.clone(), source.plane);
+        let copy = (source.bytes.clone(), source.sides);
         let target = self.mirrored(to);
-        (target.host.bytes, target.host.plane) = copy;
+        (target.host.bytes, target.host.sides) = copy;
         target.device = None;
         Ok(())
     }

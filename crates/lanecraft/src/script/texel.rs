@@ -1,49 +1,51 @@
-//! Reads an element of a script's buffer as a colour.
+//! Reads elements of a script's buffer as colours.
 
-use half::f16;
-use lanecraft_amber::{Component, Element, Encoding};
+use lanecraft_amber::Element;
+use lanecraft_cpu::{DispatchError, View, convert_texels};
+use lanecraft_ir::image::{Encoding, ImageFormat, Numeric};
 
 use super::contents::Contents;
+use super::image::format_of;
 
-/// Red, green, blue and alpha of the element at `index`, where it has them. Normalised formats give 0 to 1.
-pub(super) fn rgba(buffer: &Contents<'_>, index: u64) -> [Option<f64>; 4] {
-    let mut fields = buffer.layout.repeated(index).take(buffer.layout.fields.len());
-    let Element::Format(format) = &buffer.data_type.element else {
-        return std::array::from_fn(|_| fields.next().map(|field| field.read(&buffer.bytes).to_f64()));
+/// Red, green, blue and alpha, where the element has them. Normalised formats give 0 to 1.
+pub(super) type Colour = [Option<f32>; 4];
+
+pub(super) fn colours(
+    buffer: &Contents<'_>,
+    elements: impl Iterator<Item = u64>,
+) -> Result<Vec<Colour>, DispatchError> {
+    let format = format_of(buffer.data_type).filter(|format| format.widest_bits() < 32);
+    let Some((format, wide)) = format.and_then(|format| Some((format, widened(format)?))) else {
+        return Ok(elements.map(|index| as_written(buffer, index)).collect());
     };
-    let raw: Vec<f64> = match format.packed_bits.and_then(|width| Some((width, fields.next()?))) {
-        Some((width, field)) => unpack(&format.components, width, field.bits(&buffer.bytes)),
-        None => fields.map(|field| field.read(&buffer.bytes).to_f64()).collect(),
+    let texel = |index| &buffer.bytes[(index * buffer.layout.stride) as usize..][..format.bytes() as usize];
+    let mut texels: Vec<u8> = elements.flat_map(texel).copied().collect();
+    let mut channels = vec![[0u32; 4]; texels.len() / format.bytes() as usize];
+    convert_texels((View::new(&mut texels), format), (View::new(bytemuck::cast_slice_mut(&mut channels)), wide))?;
+    let number = |bits: u32| match format.numeric() {
+        Numeric::Float => f32::from_bits(bits),
+        Numeric::Signed => bits as i32 as f32,
+        Numeric::Unsigned => bits as f32,
     };
-    let find = |channel| format.components.iter().zip(&raw).find(|(component, _)| component.channel == channel);
-    // E5B9G9R9 holds mantissas of 9 bits, and one exponent with a bias of 15.
-    let scale = find('E').map_or(1.0, |(_, exponent)| (exponent - 24.0).exp2());
-    ['R', 'G', 'B', 'A'].map(|channel| find(channel).map(|(component, &raw)| normalize(component, raw) * scale))
+    let colour = |bits: [u32; 4]| std::array::from_fn(|place| (place < format.channels()).then(|| number(bits[place])));
+    Ok(channels.into_iter().map(colour).collect())
 }
 
-/// The components of a packed format, whose first lies in the highest bits.
-fn unpack(components: &[Component], mut width: u8, word: u64) -> Vec<f64> {
-    let value = |&Component { bits, encoding, .. }: &Component| {
-        width -= bits;
-        let raw = word >> width & ((1 << bits) - 1);
-        match encoding {
-            Encoding::Snorm | Encoding::Sscaled | Encoding::Sint => ((raw << (64 - bits)) as i64 >> (64 - bits)) as f64,
-            // These have the exponent of an f16, with no sign and a shorter mantissa.
-            Encoding::Ufloat if matches!(bits, 10 | 11) => f16::from_bits((raw << (15 - bits)) as u16).into(),
-            _ => raw as f64,
-        }
-    };
-    components.iter().map(value).collect()
+/// Four channels of 32 bits, of the same kind of number.
+fn widened(format: ImageFormat) -> Option<ImageFormat> {
+    let encoding = if format.numeric() == Numeric::Float { Encoding::Sfloat } else { format.encoding() };
+    ImageFormat::plain(4, 32, encoding)
 }
 
-fn normalize(component: &Component, raw: f64) -> f64 {
-    let largest = |bits: u8| f64::from(bits).exp2() - 1.0;
-    let unit = raw / largest(component.bits);
-    match component.encoding {
-        Encoding::Snorm => (raw / largest(component.bits - 1)).max(-1.0),
-        Encoding::Srgb if component.channel != 'A' && unit <= 0.04045 => unit / 12.92,
-        Encoding::Srgb if component.channel != 'A' => ((unit + 0.055) / 1.055).powf(2.4),
-        Encoding::Srgb | Encoding::Unorm => unit,
-        _ => raw,
-    }
+/// For elements that need no decoding. Depth and stencil are no colours.
+fn as_written(buffer: &Contents<'_>, index: u64) -> Colour {
+    let fields = buffer.layout.repeated(index).take(buffer.layout.fields.len());
+    let numbers: Vec<_> = fields.map(|field| field.read(&buffer.bytes).to_f64() as f32).collect();
+    std::array::from_fn(|place| {
+        let place = match &buffer.data_type.element {
+            Element::Format(format) => format.components.iter().position(|it| it.channel == b"RGBA"[place].into())?,
+            _ => place,
+        };
+        numbers.get(place).copied()
+    })
 }
