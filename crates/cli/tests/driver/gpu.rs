@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 
 use ash::prelude::VkResult;
 use ash::vk::{self, AccessFlags, PipelineStageFlags};
-use ash::{Device, Entry, Instance, khr};
+use ash::{Device, Entry, Instance, ext, khr};
 
 pub const COMPUTE: vk::PipelineBindPoint = vk::PipelineBindPoint::COMPUTE;
 pub const STORAGE: vk::DescriptorType = vk::DescriptorType::STORAGE_BUFFER;
@@ -77,7 +77,7 @@ impl Buffer {
 
 pub fn instance(entry: &Entry, engine: &std::ffi::CStr) -> (Instance, vk::PhysicalDevice) {
     let application = vk::ApplicationInfo::default().api_version(vk::API_VERSION_1_3).engine_name(engine);
-    let extensions = [khr::get_physical_device_properties2::NAME.as_ptr(), ash::ext::debug_utils::NAME.as_ptr()];
+    let extensions = [khr::get_physical_device_properties2::NAME.as_ptr(), ext::debug_utils::NAME.as_ptr()];
     let info = vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
     let instance = unsafe { entry.create_instance(&info, None) }.unwrap();
     let devices = unsafe { instance.enumerate_physical_devices() }.unwrap();
@@ -98,19 +98,22 @@ impl Gpu {
         Self::on(entry, instance, physical, 3)
     }
 
-    /// It has every core feature that is on offer, and on our driver float atomics.
+    /// It has every core feature that is on offer, and on our driver more atomics and null descriptors.
     pub fn on(entry: Entry, instance: Instance, physical: vk::PhysicalDevice, queue_count: u32) -> Self {
         let mut v11 = vk::PhysicalDeviceVulkan11Features::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Features::default();
         let mut v13 = vk::PhysicalDeviceVulkan13Features::default();
         let mut floats = vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT::default();
+        let mut wide = vk::PhysicalDeviceShaderImageAtomicInt64FeaturesEXT::default();
+        let mut robustness = vk::PhysicalDeviceRobustness2FeaturesEXT::default();
         let mut features =
             vk::PhysicalDeviceFeatures2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
         let queues = [vk::DeviceQueueCreateInfo::default().queue_priorities(&[1.0; 3][..queue_count as usize])];
         let mut extensions = vec![khr::push_descriptor::NAME.as_ptr()];
         if name(&instance, physical).starts_with("lanecraft") {
-            extensions.push(ash::ext::shader_atomic_float::NAME.as_ptr());
-            features = features.push_next(&mut floats);
+            let names = [ext::shader_atomic_float::NAME, ext::shader_image_atomic_int64::NAME, ext::robustness2::NAME];
+            extensions.extend(names.map(std::ffi::CStr::as_ptr));
+            features = features.push_next(&mut floats).push_next(&mut wide).push_next(&mut robustness);
         }
         unsafe {
             instance.get_physical_device_features2(physical, &mut features);
@@ -156,6 +159,7 @@ impl Gpu {
         use vk::BufferUsageFlags as Usage;
         let copies = Usage::TRANSFER_SRC | Usage::TRANSFER_DST | Usage::INDIRECT_BUFFER;
         let usage = copies | Usage::STORAGE_BUFFER | Usage::UNIFORM_BUFFER | Usage::SHADER_DEVICE_ADDRESS;
+        let usage = usage | Usage::UNIFORM_TEXEL_BUFFER | Usage::STORAGE_TEXEL_BUFFER;
         let info = vk::BufferCreateInfo::default().size(size_of_val(contents) as u64).usage(usage);
         unsafe {
             let raw = self.create_buffer(&info, None).unwrap();
@@ -192,7 +196,8 @@ impl Gpu {
         use vk::DescriptorType as Type;
         let dynamic = [Type::STORAGE_BUFFER_DYNAMIC, Type::UNIFORM_BUFFER_DYNAMIC];
         let types = [STORAGE, Type::UNIFORM_BUFFER, Type::INLINE_UNIFORM_BLOCK, dynamic[0], dynamic[1]];
-        let sizes = types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: 64 });
+        let types = types.into_iter().chain([Type::COMBINED_IMAGE_SAMPLER, Type::UNIFORM_TEXEL_BUFFER]);
+        let sizes = Vec::from_iter(types.map(|ty| vk::DescriptorPoolSize { ty, descriptor_count: 64 }));
         let mut inline = vk::DescriptorPoolInlineUniformBlockCreateInfo::default().max_inline_uniform_block_bindings(4);
         let flags =
             vk::DescriptorPoolCreateFlags::FREE_DESCRIPTOR_SET | vk::DescriptorPoolCreateFlags::UPDATE_AFTER_BIND;

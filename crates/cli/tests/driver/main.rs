@@ -12,11 +12,14 @@ mod commands;
 mod descriptors;
 mod exec;
 mod gpu;
+mod image_checks;
+mod images;
 mod lifetimes;
 mod pipelines;
 mod queues;
 mod refusals;
 mod surface;
+mod texture;
 
 use std::env;
 use std::path::Path;
@@ -71,6 +74,22 @@ fn on_driver(program: impl FnOnce(&Gpu)) {
     if let Some(finished) = run_case("only", "", program) {
         assert_eq!(finished.expect(0, &[]).stderr, "");
     }
+}
+
+/// The name of Khronos's validation layer, if it is there.
+fn validation_layer() -> Option<&'static str> {
+    const LAYER: &std::ffi::CStr = c"VK_LAYER_KHRONOS_validation";
+    let layers = unsafe { ash::Entry::load().ok().and_then(|entry| entry.enumerate_instance_layer_properties().ok()) };
+    let layer = layers.into_iter().flatten().find(|layer| layer.layer_name_as_c_str() == Ok(LAYER));
+    require("the validation layer", layer.ok_or("the loader does not list it")).and(LAYER.to_str().ok())
+}
+
+/// As [`on_driver`], and the validation layer has nothing to say either.
+fn validated(program: impl FnOnce(&Gpu)) {
+    let Some(mut command) = command_for("only", "", || program(&Gpu::new())) else { return };
+    let finished = finish_program(command.envs(validation_layer().map(|layer| ("VK_INSTANCE_LAYERS", layer))));
+    assert!(!finished.stdout.contains("Validation"), "{}", finished.stdout);
+    assert_eq!(finished.expect(0, &[]).stderr, "");
 }
 
 struct Finished {

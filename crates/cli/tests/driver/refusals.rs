@@ -5,6 +5,7 @@ use ash::vk::{self, Result as Code};
 
 use crate::gpu::{Gpu, spirv, with_arguments};
 use crate::run_case;
+use crate::texture::{Texture, flat, part};
 
 type Attempt = fn(&Gpu) -> VkResult<()>;
 
@@ -22,9 +23,7 @@ fn record(gpu: &Gpu, commands: impl FnOnce(vk::CommandBuffer)) -> VkResult<()> {
 }
 
 fn image(gpu: &Gpu, format: vk::Format, side: u32) -> VkResult<()> {
-    let info = vk::ImageCreateInfo::default().image_type(vk::ImageType::TYPE_2D).format(format).mip_levels(1);
-    let info = info.extent(vk::Extent3D { width: side, height: side, depth: 1 }).array_layers(1);
-    unsafe { gpu.create_image(&info.samples(vk::SampleCountFlags::TYPE_1), None) }.map(drop)
+    unsafe { gpu.create_image(&flat(format, side, side), None) }.map(drop)
 }
 
 const LACKING: Code = Code::ERROR_FEATURE_NOT_PRESENT;
@@ -54,8 +53,18 @@ const CASES: &[(&str, Code, Attempt)] = &[
         unsafe { gpu.create_buffer(&info, None) }.map(drop)
     }),
     ("images of D32_SFLOAT", Code::ERROR_FORMAT_NOT_SUPPORTED, |gpu| image(gpu, vk::Format::D32_SFLOAT, 4)),
+    ("images of BC7_UNORM_BLOCK", Code::ERROR_FORMAT_NOT_SUPPORTED, |gpu| image(gpu, vk::Format::BC7_UNORM_BLOCK, 4)),
+    ("multisampled images", Code::ERROR_FORMAT_NOT_SUPPORTED, |gpu| {
+        unsafe { gpu.create_image(&flat(vk::Format::R8_UNORM, 4, 4).samples(vk::SampleCountFlags::TYPE_4), None) }
+            .map(drop)
+    }),
+    ("the image has no layer 1", Code::ERROR_UNKNOWN, |gpu| {
+        let texture = Texture::new(gpu, flat(vk::Format::R8_UNORM, 4, 4));
+        record(gpu, |cmd| texture.clear(cmd, [0; 4], part([0, 1], [0, 2])))
+    }),
     ("test.comp:8", LACKING, |gpu| {
-        let shader = "layout(binding = 0, r32f) uniform image2D i;\nvoid main() { imageStore(i, ivec2(0), vec4(1)); }";
+        let shader =
+            "layout(binding = 0, r32f) uniform image2DMS i;\nvoid main() { imageStore(i, ivec2(0), 0, vec4(1)); }";
         pipeline(gpu, &spirv(shader))
     }),
     ("vkAllocateMemory", FULL, |gpu| gpu.allocate(1 << 60).map(drop)),

@@ -124,14 +124,11 @@ fn private_data_ends_with_its_object() {
 
 #[test]
 fn conformance_scripts_pass_with_the_validation_layer_silent() {
-    const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
-    let layers = unsafe { ash::Entry::load().ok().and_then(|entry| entry.enumerate_instance_layer_properties().ok()) };
-    let layer = layers.into_iter().flatten().find(|layer| layer.layer_name_as_c_str() == Ok(LAYER));
-    let Some(_) = require("the validation layer", layer.ok_or("the loader does not list it")) else { return };
+    let Some(layer) = crate::validation_layer() else { return };
     let Some(root) = lanecraft_testing::shared("amber/buffers") else { return };
     let mut command = lanecraft("exec --");
     command.args([env!("CARGO_BIN_EXE_lanecraft"), "test", "--device", "vulkan:0"]).arg(&root);
-    let finished = finish(command.env("VK_INSTANCE_LAYERS", LAYER.to_str().unwrap())).expect(0, &[]);
+    let finished = finish(command.env("VK_INSTANCE_LAYERS", layer)).expect(0, &[]);
     let scripts = lanecraft::script::find(&[root]).unwrap().len();
     let others: Vec<_> =
         finished.stdout.lines().filter(|line| !line.starts_with("PASS ") && !line.contains(" took ")).collect();
