@@ -162,9 +162,9 @@ impl Program {
         address.variable().map(|variable| &self.declarations.variables[variable].space)
     }
 
-    /// The coordinates of an address in an image. They follow its one real index with a stride of zero, until lowering.
+    /// The coordinates of an address in an image. They follow its two real indices with a stride of zero, until lowering.
     pub fn texel<'a>(&self, address: &'a Address) -> Option<&'a [Index]> {
-        address.indices.get(1..).filter(|_| self.space(address).and_then(Space::contents) == Some(Contents::Texels))
+        address.indices.get(2..).filter(|_| self.space(address).and_then(Space::contents) == Some(Contents::Texels))
     }
 
     /// The byte offset of an address whose indices are all constants within their bounds.

@@ -149,7 +149,7 @@ impl Model<'_> {
             _ if self.program.space(address) == Some(&Space::Private) => direct + lane_by_lane,
             None if self.is_sparse(statement) => direct + 0.5 * lane_by_lane,
             None => direct,
-            Some(Origin::Ids) => 2.0 * direct + 0.15 * lane_by_lane,
+            Some(Origin::Ids | Origin::Scaled) => 2.0 * direct + 0.15 * lane_by_lane,
             Some(_) => direct + lane_by_lane,
         }
     }

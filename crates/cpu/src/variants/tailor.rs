@@ -12,7 +12,7 @@ const MIN_INVOCATIONS: f64 = 4096.0;
 /// An interior must leave out no more than a third of an axis.
 const MIN_MARGINS: usize = 6;
 /// What the interior's code may cost, beside that for any workgroup.
-const INTERIOR_WORTH: f64 = 0.75;
+const INTERIOR_WORTH: f64 = 0.85;
 /// Rows may cost a little more than tiles, since the estimate knows nothing of caches.
 const ROWS_WORTH: f64 = 1.1;
 

@@ -13,7 +13,7 @@ pub(super) fn strip(program: Program, faults: bool) -> Program {
         builder.program().texel(statement.address()?)?;
         let mut stripped = statement.clone();
         if let Kind::Load(address, _) | Kind::Store(address, _) | Kind::Atomic(_, address, _) = &mut stripped.kind {
-            address.indices.truncate(1);
+            address.indices.truncate(2);
         }
         builder.append(stripped);
         Some(statement.results.clone())

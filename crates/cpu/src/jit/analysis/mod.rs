@@ -184,7 +184,7 @@ impl<'p> Walker<'p> {
                     .program
                     .constant(step)
                     .is_some_and(|step| self.program.ty(counter).signed(step).unsigned_abs() <= 4)
-                && *self.analysis.shape(counter) == Shape::Varying(Origin::Ids)
+                && matches!(self.analysis.shape(counter), Shape::Varying(Origin::Ids | Origin::Scaled))
             {
                 self.worsen(counter, Shape::Varying(Origin::Walk));
             }

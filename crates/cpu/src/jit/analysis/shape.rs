@@ -23,6 +23,8 @@ pub(in crate::jit) enum Shape {
 pub(in crate::jit) enum Origin {
     /// From ids and uniform values. Neighbouring lanes often hold neighbouring or equal numbers.
     Ids,
+    /// From those, by way of floats. Neighbouring lanes often hold numbers that are close.
+    Scaled,
     /// From a counter with which each lane walks along by itself.
     Walk,
     /// From memory.
@@ -169,7 +171,8 @@ impl Rules {
     }
 
     pub fn compute(&self, op: Op, from: Type, ty: Type, operands: &[&Shape]) -> Shape {
-        let origin = operands.iter().map(|shape| shape.origin()).max().unwrap_or(Origin::Ids);
+        let own = if from.is_float() && ty.is_integer() { Origin::Scaled } else { Origin::Ids };
+        let origin = operands.iter().map(|shape| shape.origin()).fold(own, Origin::max);
         let linear: Vec<_> = operands
             .iter()
             .filter_map(|shape| if let Shape::Linear(linear) = shape { Some(linear) } else { None })

@@ -48,7 +48,9 @@ const LOADS: [&str; 8] = [
     "table[A % 7u]",
     "words[(A & 63u) * few + (B & 15u)]",
 ];
-const LANE_LOADS: [&str; 11] = [
+const LANE_LOADS: [&str; 13] = [
+    "words[uint(float(lid) * 0.125 * float(K & 31u)) + many]",
+    "pack32(pairs[uint(float(gid) * 0.75) + (A & 3u)])",
     "words[gid + K]",
     "words[lid * 2u + 1u]",
     "words[lid * 3u + few]",
@@ -78,7 +80,8 @@ const SUBGROUP: [&str; 15] = [
     "peek(A, K)",
     "subgroupClusteredOr(A, 4u)",
 ];
-const HOST_ONLY: [&str; 12] = [
+const HOST_ONLY: [&str; 13] = [
+    "words[WORDS - K + uint(float(lid) * 0.6)]",
     "words[A]",
     "words[gid - K]",
     "uint(bytes[4u * WORDS - lid + K])",

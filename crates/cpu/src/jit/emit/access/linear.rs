@@ -15,13 +15,13 @@ const MAX_EXTENT: u64 = 1 << 31;
 const MAX_KNOWN_LANES: usize = 8;
 
 /// Some consecutive lanes' memory.
-struct Run {
+pub(super) struct Run {
     /// The offset of the lowest byte, as an `i64`.
-    offset: Val,
+    pub offset: Val,
     /// Each lane's bytes from there.
     distances: Vec<u64>,
     /// Whether all of it is in bounds.
-    inside: Val,
+    pub inside: Val,
 }
 
 impl Run {
@@ -97,7 +97,7 @@ impl Emitter<'_> {
     }
 
     /// There is none if its lanes can never all be in bounds.
-    fn run(&self, access: &Access<'_>, reach: &Reach, lanes: std::ops::Range<usize>) -> Option<Run> {
+    pub(super) fn run(&self, access: &Access<'_>, reach: &Reach, lanes: std::ops::Range<usize>) -> Option<Run> {
         let (code, offset) = (self.code, Val::scalar(Ty::I64, reach.offset));
         let mut run = Run { offset, distances: vec![0; lanes.len()], inside: Val::scalar(Ty::BOOL, 1) };
         // A lane that is never active here goes where the last possible one before it does, or else the first.

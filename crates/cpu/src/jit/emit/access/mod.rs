@@ -2,7 +2,8 @@
 //!
 //! 1. Where every index is linear, the lanes' distances are constants: one range check for each run, and then wide
 //!    loads and stores with shuffles ([`linear`]).
-//! 2. Where an index is not, it often turns out so at run time: test that, and do the same.
+//! 2. Where an index is not, it often turns out so at run time: test that, and do the same. One that comes from a float
+//!    seldom does, but its lanes often lie close together ([`window`]).
 //! 3. Check each lane, and gather or scatter ([`scattered`]).
 //!
 //! A fast way only has to notice that it might not be in bounds. What happens then is not decided here.
@@ -11,6 +12,7 @@ mod atomic;
 mod linear;
 mod reach;
 mod scattered;
+mod window;
 
 use lanecraft_ir::{Address, Base, Kind, Space, Statement};
 pub(super) use reach::Spans;
@@ -103,7 +105,9 @@ impl Emitter<'_> {
                 return;
             }
         } else {
-            let guessed = !access.private && !is_atomic && self.guess(&access, &reach, origin, done);
+            let near = |this: &mut Self, done| origin == Some(Origin::Scaled) && this.window(&access, &reach, done);
+            let guessed =
+                !access.private && !is_atomic && (near(self, &mut *done) || self.guess(&access, &reach, origin, done));
             let action = match statement.kind {
                 Kind::Load(..) => "this load gathers",
                 Kind::Store(..) => "this store scatters",
@@ -133,7 +137,7 @@ impl Emitter<'_> {
         let code = self.code;
         let innermost = reach.terms.iter().rposition(|term| term.lanes.origin().is_some());
         let adjacent =
-            innermost.filter(|&term| origin == Some(Origin::Ids) && reach.terms[term].stride <= 4 * access.bytes());
+            innermost.filter(|&term| origin <= Some(Origin::Scaled) && reach.terms[term].stride <= 4 * access.bytes());
         let same = origin < Some(Origin::Data) && matches!(access.statement.kind, Kind::Load(..));
         for stepping in adjacent.map(Some).into_iter().chain(same.then_some(None)) {
             let (next, mut guessed) = (code.block("guess"), reach.clone());
@@ -166,12 +170,17 @@ impl Emitter<'_> {
                 offsets: vec![0; width as usize],
             };
         };
-        let [x, y, z] = self.program.declarations.workgroup_size;
-        let row = if y * z == 1 { width } else { (1 << x.trailing_zeros()).clamp(width.div_ceil(4), width) };
+        let row = self.row_length().max(width.div_ceil(4));
         Lanes::Linear {
             bases: (0..width).step_by(row as usize).map(|lane| code.shuffle(vector, [lane])).collect(),
             offsets: (0..width).map(|lane| i64::from(lane % row) * i64::from(steps) * step as i64).collect(),
         }
+    }
+
+    /// How many consecutive lanes lie in one row of the workgroup.
+    fn row_length(&self) -> u32 {
+        let [x, y, z] = self.program.declarations.workgroup_size;
+        if y * z == 1 { self.gang.width } else { self.gang.width.min(1 << x.trailing_zeros()) }
     }
 
     /// What a store writes, as the access's scalars. They are vectors, unless one lane is asked for.
