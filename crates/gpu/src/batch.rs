@@ -8,7 +8,7 @@ use ash::vk;
 use lanecraft_spirv::Resource;
 
 use crate::error::within;
-use crate::images::{Images, Used};
+use crate::images::{Images, Used, stand_in};
 use crate::pipeline::slot;
 use crate::vulkan::{Command, Context, Descriptor, Slot, Span};
 use crate::{Buffer, Error, Pipeline, View};
@@ -59,8 +59,13 @@ impl Batch {
         let mut push_constants = block.to_vec();
         push_constants.resize(block.len().next_multiple_of(4), 0);
 
+        let mut stand_ins = Vec::new();
+        for resource in pipeline.resources().filter(|resource| !resource.used && !resource.kind.is_buffer()) {
+            stand_ins.push((resource, vec![stand_in(&self.context, resource)?; slot(resource, 1).count as usize]));
+        }
         let used = pipeline.resources().filter(|resource| resource.used);
-        let used = used.map(|resource| self.views(resource, dispatch.bindings)).collect::<Result<Vec<_>, _>>()?;
+        let mut used = used.map(|resource| self.views(resource, dispatch.bindings)).collect::<Result<Vec<_>, _>>()?;
+        used.extend(stand_ins.iter().map(|(resource, views)| (*resource, &views[..])));
         let images = Images::new(pipeline, &used)?;
         let bound = pipeline.resources().map(|resource| self.bind(resource, &used, &images));
         let (slots, descriptors) = bound.collect::<Result<(Vec<_>, Vec<_>), _>>()?;
@@ -149,8 +154,7 @@ impl Batch {
     ) -> Result<(Slot, Vec<Descriptor>), Error> {
         let Some((_, views)) = used.iter().find(|(other, _)| std::ptr::eq(*other, resource)) else {
             let slot = slot(resource, 1);
-            let count = if resource.kind.is_buffer() { slot.count } else { 0 };
-            return Ok((slot, vec![Descriptor::Buffer(self.nothing()?); count as usize]));
+            return Ok((slot, vec![Descriptor::Buffer(self.nothing()?); slot.count as usize]));
         };
         let slot = slot(resource, views.len() as u32);
         let descriptor = |view: &View| match resource.kind.is_buffer() {

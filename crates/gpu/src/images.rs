@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use ash::vk::{self, FormatFeatureFlags2 as Features};
-use lanecraft_ir::image::{Dimension, ImageError, ImageLayout, ImageType, ImageView, Numeric, Swizzle};
+use lanecraft_ir::image::{
+    self, Dimension, ImageError, ImageFormat, ImageLayout, ImageType, ImageView, Numeric, Swizzle,
+};
 use lanecraft_spirv::{Capability, Resource, ResourceKind};
 
 use crate::error::within;
 use crate::vulkan::{self, Command, Context, Descriptor, Image, Shape, Span};
-use crate::{Error, Pipeline, View, sampler};
+use crate::{Buffer, Error, Pipeline, View, sampler};
 
-/// A resource that the shader uses, with its descriptors.
+/// A resource, with its descriptors.
 pub(crate) type Used<'a> = (&'a Resource, &'a [View]);
 
 pub(crate) struct Images<'a> {
@@ -181,6 +183,16 @@ impl<'a> Texels<'a> {
             None => Ok(()),
         }
     }
+}
+
+/// One texel and a sampler, for a binding that is not used. Drivers have crashed on descriptors that were left empty.
+pub(crate) fn stand_in(context: &Arc<Context>, resource: &Resource) -> Result<View, Error> {
+    let layout = resource.kind.image().map(|ty| ImageLayout {
+        layers: if ty.dimension == Dimension::Cube { 6 } else { 1 },
+        ..ImageLayout::new(ty.format.unwrap_or(ImageFormat::rgba8(ty.numeric)), [1; 3])
+    });
+    let descriptor = image::Descriptor { image: layout.map(Into::into), sampler: Some(Default::default()) };
+    Ok(Buffer::new(context, layout.map_or(0, |it| it.bytes()), &[])?.view().with_descriptor(descriptor))
 }
 
 fn joined(first: &Shape, second: &Shape) -> Shape {

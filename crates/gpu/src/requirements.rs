@@ -2,7 +2,7 @@
 
 use lanecraft_spirv::{Capability, Interface, Module};
 
-use crate::image_use::atomic_features;
+use crate::image_use::{atomic_features, indexing_features};
 use crate::words::execution_modes;
 use crate::{DeviceInfo, Error};
 
@@ -77,6 +77,9 @@ pub(crate) fn check(info: &DeviceInfo, module: &Module, interface: &Interface) -
     }
     if let Some(feature) = atomic_features(module).into_iter().find(|feature| !info.has_feature(feature)) {
         return Err(info.lacks(format!("{feature}, which an atomic on an image of floats needs")));
+    }
+    if let Some(feature) = indexing_features(module, interface).into_iter().find(|it| !info.has_feature(it)) {
+        return Err(info.lacks(format!("{feature}, which an index that is not constant needs")));
     }
     check_modes(info, execution_modes(module, &interface.entry))
 }

@@ -50,14 +50,12 @@ impl Infos {
         infos
     }
 
-    /// `None` if there is nothing to write.
-    pub(super) fn write(&self) -> Option<vk::WriteDescriptorSet<'_>> {
+    pub(super) fn write(&self) -> vk::WriteDescriptorSet<'_> {
         let write = vk::WriteDescriptorSet::default();
-        match (&self.buffers[..], &self.texels[..], &self.images[..]) {
-            ([], [], []) => None,
-            ([], [], images) => Some(write.image_info(images)),
-            ([], texels, _) => Some(write.texel_buffer_view(texels)),
-            (buffers, ..) => Some(write.buffer_info(buffers)),
+        match (&self.texels[..], &self.images[..]) {
+            ([], []) => write.buffer_info(&self.buffers),
+            ([], images) => write.image_info(images),
+            (texels, _) => write.texel_buffer_view(texels),
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::Error;
 pub(crate) enum Command {
     Dispatch {
         pipeline: Arc<Compiled>,
-        /// For each of the pipeline's slots, its descriptors. An image or a sampler that is not used has none.
+        /// For each of the pipeline's slots, its descriptors.
         descriptors: Vec<Vec<Descriptor>>,
         push_constants: Vec<u8>,
         groups: [u32; 3],
@@ -257,8 +257,8 @@ impl Queue {
         // SAFETY: the pool and the layouts are alive.
         let sets = unsafe { device.allocate_descriptor_sets(&info) }.map_err(Error::of("vkAllocateDescriptorSets"))?;
         let infos: Vec<_> = descriptors.iter().map(|descriptors| Infos::of(descriptors)).collect();
-        let writes = pipeline.slots.iter().zip(&infos).filter_map(|(slot, infos)| {
-            Some(infos.write()?.dst_set(sets[slot.set as usize]).dst_binding(slot.binding).descriptor_type(slot.ty))
+        let writes = pipeline.slots.iter().zip(&infos).map(|(slot, infos)| {
+            infos.write().dst_set(sets[slot.set as usize]).dst_binding(slot.binding).descriptor_type(slot.ty)
         });
         // SAFETY: each slot has its count of descriptors, whose ranges were checked against the limits.
         unsafe {
