@@ -180,26 +180,27 @@ impl<'b, 'h> Image<'b, 'h> {
     ) -> Vec<Term<'b>> {
         self.check_format();
         let level = self.level(number);
-        let mut bounds: Vec<_> =
-            level.size.iter().copied().chain(self.ty.is_layered().then(|| self.layers())).collect();
-        let mut places: Vec<_> = coordinates.iter().copied().take(bounds.len()).collect();
-        let (placeholders, address) = (vec!["%d"; places.len()], self.address(&level, &places));
-        let (mut asked, mut size) = (format!("({})", placeholders.join(", ")), placeholders.join(" × "));
-        if let Some(number) = number.filter(|number| number.constant() != Some(0)) {
-            (asked, size) = (asked + " of level %d", size + " there, and has %d levels");
-            places.push(number);
-            bounds.push(self.levels());
-        }
-        let inside =
-            places.iter().zip(&bounds).fold(self.builder.boolean(true), |all, (it, &bound)| all & it.below(bound));
+        let bounds: Vec<_> = level.size.iter().copied().chain(self.ty.is_layered().then(|| self.layers())).collect();
+        let places: Vec<_> = coordinates.iter().copied().take(bounds.len()).collect();
+        let (address, number) = (self.address(&level, &places), number.filter(|it| it.constant() != Some(0)));
+        let has_level = number.map_or(self.builder.boolean(true), |number| number.below(self.levels()));
+        let inside = places.iter().zip(&bounds).fold(has_level, |all, (it, &bound)| all & it.below(bound));
+        let complain = |detail: &str, numbers: &[Term<'b>]| {
+            self.complain(Purpose::OutOfBounds, format!("out of bounds {action} {}: {detail}", self.name()), numbers);
+            self.zeros(results)
+        };
+        let beyond_edge = || {
+            let slots = vec!["%d"; places.len()];
+            let size = if slots.len() == 1 { "%d wide".into() } else { slots.join(" × ") };
+            let whole = if number.is_some() { "level %d" } else { "the image" };
+            let numbers: Vec<_> = places.iter().chain(&number).chain(&bounds).copied().collect();
+            complain(&format!("the texel is ({}), but {whole} is {size}", slots.join(", ")), &numbers)
+        };
+        let beyond_levels =
+            |number| complain("the level is %d, but the image has %d level(s)", &[number, self.levels()]);
         inside.branch(
             || access(address),
-            || {
-                let text =
-                    format!("out of bounds {action} {}: the texel is {asked}, but the image is {size}", self.name());
-                self.complain(Purpose::OutOfBounds, text, &[places, bounds].concat());
-                self.zeros(results)
-            },
+            || number.map_or_else(beyond_edge, |number| has_level.branch(beyond_edge, || beyond_levels(number))),
         )
     }
 

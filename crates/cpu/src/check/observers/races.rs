@@ -279,7 +279,7 @@ impl Race<'_, '_> {
                 "write to another image than the one that is read, or use atomics or two dispatches"
             }
             (IMAGE, _) => {
-                "put `memoryBarrierImage(); barrier();` between the two, or use atomics. `barrier()` alone orders only shared memory"
+                "put `memoryBarrierImage(); barrier();` between the two, or use atomics. `barrier()` and `memoryBarrierBuffer()` order no image"
             }
             (_, Scope::Device) => {
                 "use atomics or two dispatches; or a `coherent` buffer and an atomic flag, with a release (`memoryBarrierBuffer()`) \
