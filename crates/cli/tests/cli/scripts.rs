@@ -251,6 +251,49 @@ fn what_the_device_lacks_is_skipped_with_its_reason() {
     folder.test(".").counts([1, 0, 3]).says(&["needs graphics", "lacks geometryShader", "needs compressed formats"]);
 }
 
+/// Samples binding 0.
+const SAMPLE: &str = "SHADER compute sample GLSL
+#version 450
+layout(binding = 0) uniform sampler2D image;
+layout(binding = 1) buffer Out { vec4 colour; };
+void main() { colour = textureLod(image, vec2(0.5), 0.0); }
+END
+IMAGE image FORMAT R32_SFLOAT DIM_2D WIDTH 4 HEIGHT 4 FILL 2
+BUFFER colour DATA_TYPE vec4<float> SIZE 1 FILL 0
+SAMPLER how
+PIPELINE compute sample
+  ATTACH sample
+  BIND BUFFER image AS combined_image_sampler SAMPLER how DESCRIPTOR_SET 0 BINDING 0
+  BIND BUFFER colour AS storage DESCRIPTOR_SET 0 BINDING 1
+END
+RUN sample 1 1 1
+EXPECT colour IDX 0 EQ 2 0 0 1
+";
+
+#[test]
+fn images_that_cannot_be_bound_say_why() {
+    let changed = |from, to| Folder::new().script("image", &SAMPLE.replace(from, to)).test(".");
+    changed("FILL 2", "MIP_LEVELS 3 FILL 2").counts([1, 0, 0]);
+    for (from, to, reason) in [
+        ("R32_SFLOAT", "D32_SFLOAT", "depth or stencil format D32_SFLOAT"),
+        ("FILL 2", "SAMPLES 4 FILL 2", "multisampled images"),
+        ("\nSAMPLER how", "\nSAMPLER how COMPARE on", "depth comparison"),
+    ] {
+        changed(from, to).counts([0, 0, 1]).says(&[reason]);
+    }
+    for (from, to, reason) in [
+        ("combined_image_sampler SAMPLER how", "storage_image", "AS combined_image_sampler here, not AS storage_image"),
+        ("BINDING 0", "BINDING 2", "add `BIND BUFFER name AS combined_image_sampler SAMPLER name DESCRIPTOR_SET 0"),
+        ("BINDING 0", "BINDING 0 BASE_MIP_LEVEL 1", "no level or layer"),
+        ("BINDING 0", "BINDING 0 DESCRIPTOR_OFFSET 16", "bound whole"),
+        ("FILL 2", "MIP_LEVELS 4000000000 FILL 2", "at most 3 levels"),
+        ("DIM_2D", "DIM_3D DEPTH 2", "an image without depth"),
+        ("FORMAT R32_SFLOAT", "DATA_TYPE mat2x2<float>", "no format for a texel"),
+    ] {
+        changed(from, to).counts([0, 1, 0]).says(&[reason]);
+    }
+}
+
 #[test]
 fn a_script_that_hangs_fails_alone() {
     let endless =
