@@ -44,8 +44,9 @@ fn every_code(format: ImageFormat) -> Vec<u8> {
     let widths: Vec<_> = fields(format, &[]).iter().map(|field| field.bits).collect();
     let texel = |number: u128| {
         // An odd factor permutes the codes, differently in each field.
-        let field =
-            |all: u128, (place, &bits): (usize, &u32)| all << bits | (number * (2 * place as u128 + 1)) % (1 << bits);
+        let field = |all: u128, (place, &bits): (usize, &u32)| {
+            (all << bits) | ((number * (2 * place as u128 + 1)) % (1 << bits))
+        };
         widths.iter().enumerate().rev().fold(0, field).to_le_bytes().into_iter().take(format.bytes() as usize)
     };
     (0..1 << format.widest_bits()).flat_map(texel).collect()
