@@ -94,9 +94,15 @@ impl Operands {
         self.u(1) % self.width()
     }
 
-    fn bytes_dot(&self, first_mask: i8) -> i64 {
+    fn bytes_dot(&self) -> i64 {
         let [a, b] = [0, 1].map(|place| (self.u(place) as u32).to_le_bytes().map(|byte| byte as i8));
-        a.into_iter().zip(b).map(|(a, b)| i64::from(a & first_mask) * i64::from(b)).sum()
+        a.into_iter().zip(b).map(|(a, b)| i64::from(a) * i64::from(b)).sum()
+    }
+
+    fn pair_dot(&self, half: u32) -> u32 {
+        let product =
+            |byte: u32| i16::from((self.u(0) >> (8 * byte)) as u8) * i16::from((self.u(1) >> (8 * byte)) as i8);
+        (product(2 * half).saturating_add(product(2 * half + 1)) as u16).into()
     }
 
     fn half(&self, place: usize, half: u32) -> i64 {
@@ -313,9 +319,10 @@ operations! { x;
     SMulHigh: Same(Int, 2), [COMMUTATIVE] => ((i128::from(x.s(0)) * i128::from(x.s(1))) >> x.width()) as i64;
     UAddSat: Same(Int, 2), [COMMUTATIVE] => x.u(0).saturating_add(x.u(1)).min(x.ty.ones());
     SAddSat: Same(Int, 2), [COMMUTATIVE] => x.saturate(x.s(0).saturating_add(x.s(1)));
-    // A word is four signed bytes. In the second row, those of the first operand count without their sign bits.
-    BytesDot: Same(Word, 2), [COMMUTATIVE LIBRARY] => x.bytes_dot(-1);
-    SmallBytesDot: Same(Word, 2), [] => x.bytes_dot(0x7f);
+    /// A word is four signed bytes.
+    BytesDot: Same(Word, 2), [COMMUTATIVE LIBRARY] => x.bytes_dot();
+    /// In each half, the saturated sum of two unsigned bytes times two signed ones.
+    PairsDot: Same(Word, 2), [] => x.pair_dot(1) << 16 | x.pair_dot(0);
     // A word is two signed halves: the sum of their products, and each one's high byte, sign-extended.
     HalvesDot: Same(Word, 2), [COMMUTATIVE] => x.half(0, 0) * x.half(1, 0) + x.half(0, 1) * x.half(1, 1);
     HighBytes: Same(Word, 1), [] => ((x.half(0, 1) >> 8) << 16) | ((x.half(0, 0) >> 8) & 0xffff);

@@ -7,6 +7,7 @@ use crate::{Address, Base, Builder, Index, Kind, Op, Ordering, Space, Term, Type
 /// Added to a small number, it leaves the nearest integer in the low bits, in two's complement.
 pub(super) const ROUNDER: f64 = (3 << 22) as f64;
 const SRGB_TABLE: &str = "the sRGB curve";
+const TRIPLED_UNIT: i64 = 3 * 255;
 const ALPHA: usize = 3;
 /// `E5B9G9R9`'s mantissas count units of two to its exponent less this.
 const SHARED_BIAS: i64 = 24;
@@ -53,8 +54,18 @@ impl ImageFormat {
         matches!(self.encoding(), Encoding::Snorm | Encoding::Sscaled | Encoding::Sint)
     }
 
+    /// Times three, a byte divides exactly by one multiplication. One instruction picks it out and triples it, in the
+    /// half of the word where it lies.
+    fn tripled_byte(self, channel: usize) -> Option<u32> {
+        let Field { offset, bits } = self.fields()[channel];
+        (self.encoding() == Encoding::Unorm && bits == 8 && self.bytes() == 4).then_some(offset)
+    }
+
     /// What stands for 1 in one of [`Channels`].
     pub(super) fn unit(self, channel: usize) -> i64 {
+        if let Some(offset) = self.tripled_byte(channel) {
+            return TRIPLED_UNIT << (offset & 16);
+        }
         match self.encoding() {
             Encoding::Srgb if channel != ALPHA => 1,
             Encoding::Unorm | Encoding::Snorm | Encoding::Srgb => self.largest(self.fields()[channel]),
@@ -70,6 +81,9 @@ impl ImageFormat {
         let channel = |(place, field): (usize, &Field)| {
             let bits = field.read(words, self.is_signed());
             let float = |integer: Term<'b>| integer.convert(Op::SToF, Type::F32);
+            if let Some(offset) = self.tripled_byte(place) {
+                return float(words[0].binary(Op::PairsDot, 3 << offset));
+            }
             match (self.encoding(), self.shared_exponent()) {
                 _ if field.bits >= 32 => bits,
                 (Encoding::Uint | Encoding::Sint, _) => bits,
@@ -136,11 +150,20 @@ pub(super) fn whole_like(other: Term<'_>, number: i64) -> Term<'_> {
     if other.ty().is_float() { other.like(number as f64) } else { other.like(number) }
 }
 
-/// The reciprocal is taken in two parts, so that a whole number's quotient is rounded as a division would round it.
+/// A whole number's quotient is rounded as a division would round it. For most divisors that takes the reciprocal in two
+/// parts.
 fn divided(value: Term<'_>, divisor: i64) -> Term<'_> {
-    let reciprocal = (divisor as f64).recip();
+    let (builder, reciprocal) = (value.builder(), (divisor as f64).recip());
     let high = f64::from(reciprocal as f32);
-    if divisor == 1 { value } else { value.mul_add(high, value * (reciprocal - high)) }
+    // Fused into one sum and not another, equal texels would differ.
+    let was_precise = builder.set_precise(true);
+    let quotient = match divisor >> divisor.trailing_zeros() {
+        1 => value,
+        TRIPLED_UNIT => value * high,
+        _ => value.mul_add(high, value * (reciprocal - high)),
+    };
+    builder.set_precise(was_precise);
+    quotient
 }
 
 fn power_of_two(exponent: Term<'_>) -> Term<'_> {

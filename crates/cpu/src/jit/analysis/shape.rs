@@ -180,7 +180,7 @@ impl Rules {
         let precise = match linear[..] {
             _ if linear.len() < operands.len() => None,
             // Only vector registers have these.
-            _ if matches!(op, Op::HalvesDot | Op::SmallBytesDot | Op::HighBytes) && self.width > 1 => {
+            _ if matches!(op, Op::HalvesDot | Op::PairsDot | Op::HighBytes) && self.width > 1 => {
                 return Shape::Varying(origin);
             }
             _ if linear.iter().all(|operand| operand.is_known()) && !from.is_float() && !ty.is_float() => {

@@ -72,7 +72,7 @@ impl Code {
             Op::UAddSat => intrinsic("uadd.sat"),
             Op::SAddSat => intrinsic("sadd.sat"),
             Op::HalvesDot => self.halves_dot(x, y),
-            Op::SmallBytesDot => self.small_bytes_dot(x, y),
+            Op::PairsDot => self.pairs_dot(x, y),
             Op::HighBytes => self.high_bytes(x),
             Op::UDiv | Op::URem | Op::SDiv | Op::SRem => self.divide(op, from, x, y),
             Op::SAbs => self.intrinsic("abs", &[x, &Val::scalar(Ty::BOOL, 0)]),

@@ -18,24 +18,22 @@ impl Code {
         self.add_products(["sse2.pmadd.wd", "avx2.pmadd.wd", "avx512.pmaddw.d.512"], 16, x, y)
     }
 
-    /// With `x`'s bytes below 128, the sum of two products fits a half.
-    pub fn small_bytes_dot(&self, x: &Val, y: &Val) -> Val {
-        let names = ["ssse3.pmadd.ub.sw.128", "avx2.pmadd.ub.sw", "avx512.pmaddubs.w.512"];
-        self.halves_dot(
-            &self.add_products(names, 8, &self.with("and", x, 0x7f7f_7f7f), y),
-            &self.constant(x.ty, 0x1_0001),
-        )
+    pub fn pairs_dot(&self, x: &Val, y: &Val) -> Val {
+        self.add_products(["ssse3.pmadd.ub.sw.128", "avx2.pmadd.ub.sw", "avx512.pmaddubs.w.512"], 8, x, y)
     }
 
-    /// Multiplies the words' signed parts of so many bits, and adds each two neighbours into a part twice as wide.
+    /// Multiplies the words' parts of so many bits, and adds each two neighbours into a part twice as wide.
     /// The names are x86's intrinsics, for each size of register.
     fn add_products(&self, names: [&str; 3], bits: u32, x: &Val, y: &Val) -> Val {
         let (lanes, wide) = (x.ty.lanes.min(self.target.vector_bits() / 32), Ty::int(2 * bits));
         if self.target == Target::Neon || lanes < 4 {
-            let [a, b] = [x, y].map(|words| self.convert("sext", &self.parts(words, bits), wide));
+            let a = self.convert(if bits == 8 { "zext" } else { "sext" }, &self.parts(x, bits), wide);
+            let b = self.convert("sext", &self.parts(y, bits), wide);
             let products = self.binary("mul", &a, &b);
             let [even, odd] = [0, 1].map(|first| self.shuffle(&products, (first..products.ty.lanes).step_by(2)));
-            return self.reinterpret(&self.binary("add", &even, &odd), x.ty);
+            let sums =
+                if bits == 8 { self.intrinsic("sadd.sat", &[&even, &odd]) } else { self.binary("add", &even, &odd) };
+            return self.reinterpret(&sums, x.ty);
         }
         let name = format!("llvm.x86.{}", names[lanes.ilog2() as usize - 2]);
         let register = |first: u32| {

@@ -21,7 +21,7 @@ pub(super) fn expand(program: Program) -> Program {
             }
             Kind::Compute { op: Op::BytesDot, .. } if operands.iter().any(|operand| small.contains(operand.value)) => {
                 let first = usize::from(!small.contains(operands[0].value));
-                operands[first].binary(Op::SmallBytesDot, operands[1 - first])
+                operands[first].binary(Op::PairsDot, operands[1 - first]).binary(Op::HalvesDot, 0x1_0001)
             }
             Kind::Compute { op, .. } if ty == Type::F16 || operands[0].ty() == Type::F16 => half(op, &operands, ty)?,
             Kind::Compute { op, .. } => library(op, &operands)?,
