@@ -6,9 +6,9 @@ mod terminal;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use commands::{bench, check, devices, exec, inspect, kernel, run, test};
+use commands::{bench, check, completions, devices, exec, inspect, kernel, run, test};
 use options::Format;
 
 /// A fault in the shader's run, a finding of severity error, or a failed test.
@@ -44,6 +44,8 @@ enum Command {
     Exec(exec::Args),
     /// List the devices of this machine
     Devices(devices::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
 }
 
 fn main() -> ExitCode {
@@ -56,6 +58,7 @@ fn main() -> ExitCode {
         Command::TestWorker(args) => conclude(test::worker::main(&args), Format::Text),
         Command::Kernel(args) => conclude(kernel::main(&args), args.format),
         Command::Exec(args) => exec::main(&args).unwrap_or_else(|error| conclude(Err(error), Format::Text)),
+        Command::Completions(args) => conclude(completions::main(&args, Cli::command()), Format::Text),
         Command::Devices(args) => conclude(devices::main(&args), args.format),
     }
 }

@@ -10,6 +10,7 @@ use lanecraft_ir::{Program, with_deep_stack};
 
 use crate::fault::unflatten;
 use crate::interpreter::Interpreter;
+use crate::interrupt::{Limit, watched};
 use crate::memory::Tables;
 use crate::variants::Variant;
 use crate::worker::{Report, Worker};
@@ -74,6 +75,8 @@ pub enum DispatchError {
     BufferSize(usize),
     #[error("the buffer at {set}:{binding} is used by atomics, so it must start at a multiple of {alignment} bytes")]
     Misaligned { set: u32, binding: u32, alignment: u32 },
+    #[error("the run was interrupted")]
+    Interrupted,
     #[error("{0:?} workgroups are more than 2^64")]
     Groups([u32; 3]),
     #[error("the dispatch has no invocation ({}, {}, {})", .0[0], .0[1], .0[2])]
@@ -84,7 +87,7 @@ pub enum DispatchError {
 pub(crate) struct Schedule {
     next: AtomicU64,
     /// Workgroups from this one on must stop. A fault lowers it to its own, so the lowest fault is the one reported.
-    pub limit: AtomicU64,
+    pub limit: Limit,
     base: [u32; 3],
     pub groups: [u32; 3],
     pub total: u64,
@@ -94,7 +97,7 @@ impl Schedule {
     pub fn new(&Dispatch { base, groups, .. }: &Dispatch<'_>) -> Result<Self, DispatchError> {
         let total = groups.iter().try_fold(1u64, |total, &count| total.checked_mul(count.into()));
         let total = total.ok_or(DispatchError::Groups(groups))?;
-        Ok(Self { next: 0.into(), limit: total.into(), base, groups, total })
+        Ok(Self { next: 0.into(), limit: Limit::new(total), base, groups, total })
     }
 
     /// The `gl_WorkGroupID` of the workgroup with this index.
@@ -105,7 +108,7 @@ impl Schedule {
 
     /// The same workgroups, none of which has run.
     pub fn fresh(&self) -> Self {
-        Self { next: 0.into(), limit: self.total.into(), ..*self }
+        Self { next: 0.into(), limit: Limit::new(self.total), ..*self }
     }
 
     /// Chunks shrink towards the end, so that the threads finish together.
@@ -121,7 +124,12 @@ impl Kernel {
     /// Runs the workgroups, and returns when all have finished or one has faulted.
     pub fn dispatch(&self, dispatch: &Dispatch<'_>) -> Outcome {
         let mut messages = Vec::new();
-        let result = self.try_dispatch(dispatch, &mut messages);
+        let result = match watched(|| self.try_dispatch(dispatch, &mut messages)) {
+            (Err(DispatchError::Fault(Fault { kind: FaultKind::Timeout(_), .. })), true) => {
+                Err(DispatchError::Interrupted)
+            }
+            (result, _) => result,
+        };
         Outcome { messages, result }
     }
 
@@ -143,6 +151,7 @@ impl Kernel {
                 let line = report.stopped.flatten().map(|line| general.program.declarations.lines[line].clone());
                 Some(Fault { kind: FaultKind::Timeout(timeout), line })
             }
+            (None, None) if unfinished => return Err(DispatchError::Interrupted),
             (None, _) => None,
         };
         *messages = crate::printf::in_order(report.messages);

@@ -51,6 +51,11 @@ impl Device {
         self.context.usable().is_ok()
     }
 
+    /// Whether the buffer is on this device.
+    pub fn owns(&self, buffer: &Buffer) -> bool {
+        Arc::ptr_eq(&self.context, buffer.view().span.memory.context())
+    }
+
     /// A buffer of `size` zero bytes in the device's own memory.
     pub fn buffer(&self, size: u64) -> Result<Buffer, Error> {
         Buffer::new(&self.context, size, &[])

@@ -35,7 +35,7 @@ pub enum Error {
     DeviceName(String),
     #[error("a buffer belongs to another device")]
     OtherDevice,
-    #[error("checking and tracing need the device `cpu` or `interpreter`")]
+    #[error("checking, tracing and lending memory need the device `cpu` or `interpreter`")]
     NeedsCpu,
     #[error("there is no memory for a buffer of {0} bytes")]
     OutOfMemory(u64),
@@ -82,6 +82,11 @@ impl Error {
     /// The fault, if the shader is to blame and not the caller.
     pub fn fault(&self) -> Option<&Fault> {
         if let Self::Fault(fault) = self { Some(fault) } else { None }
+    }
+
+    /// Whether [`interrupt`](crate::interrupt) stopped the run.
+    pub fn is_interruption(&self) -> bool {
+        matches!(self, Self::CpuDispatch(cause) if matches!(**cause, lanecraft_cpu::DispatchError::Interrupted))
     }
 
     /// Whether the request is sound, but asks for more than the device has.

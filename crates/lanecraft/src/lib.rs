@@ -48,7 +48,7 @@ mod shader;
 mod value;
 
 pub use half::f16;
-pub use lanecraft_cpu::Stage;
+pub use lanecraft_cpu::{Stage, interrupt, resume};
 pub use lanecraft_glsl::{Options as CompileOptions, TargetEnv};
 pub use lanecraft_gpu::DeviceInfo as VulkanInfo;
 pub use lanecraft_report::{Diagnostic, Location, Severity, Source, Style, printable};
@@ -64,6 +64,8 @@ pub use device::{
 };
 pub use error::{Error, Fault, Result};
 pub use inspect::{Constant, Explanation};
-pub use job::{BenchOptions, Input, Job, JobBuilder, NameError, Output, OutputFiles, Timings};
+pub use job::{
+    ArrayInput, BenchOptions, Input, Job, JobBuilder, NameError, Output, OutputFiles, Timings, WrittenArray,
+};
 pub use shader::Shader;
 pub use value::{Element, ValueError};

@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod check;
+pub mod completions;
 pub mod devices;
 pub mod exec;
 pub mod inspect;

@@ -155,6 +155,16 @@ impl Checker {
         accepts: &dyn Fn(&Finding) -> bool,
         progress: &(dyn Fn(Progress) + Sync),
     ) -> Result<Vec<Finding>, DispatchError> {
+        let (findings, interrupted) = crate::interrupt::watched(|| self.check_all(dispatch, accepts, progress));
+        if interrupted { Err(DispatchError::Interrupted) } else { findings }
+    }
+
+    fn check_all(
+        &self,
+        dispatch: &Dispatch<'_>,
+        accepts: &dyn Fn(&Finding) -> bool,
+        progress: &(dyn Fn(Progress) + Sync),
+    ) -> Result<Vec<Finding>, DispatchError> {
         let (program, tables) = (&self.kernel.program, Tables::new(&self.kernel, dispatch)?);
         let variations = Variation::all(program, &self.options, Schedule::new(dispatch)?.total);
         let sweep = self.sweep(dispatch, &tables, 1 + variations.len(), progress)?;

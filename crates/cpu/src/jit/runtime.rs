@@ -71,7 +71,7 @@ impl Compiled {
             spans: worker.memory.tables.spans.as_ptr(),
             entries: worker.memory.tables.entries.as_ptr(),
             scratch: worker.memory.scratch.span().start(),
-            limit: &worker.schedule.limit,
+            limit: &*worker.schedule.limit,
             serve,
             group: worker.group,
             groups: worker.schedule.groups,

@@ -64,7 +64,7 @@ impl Streams<'_> {
                 moving.extend(&inner.results);
                 found |= inner.address().is_some_and(|address| {
                     let step = |index: &lanecraft_ir::Index| {
-                        self.shapes.shape(index.value).offset(1) * u64::from(index.stride)
+                        self.shapes.shape(index.value).offset(1).saturating_mul(index.stride.into())
                     };
                     matches!(self.program.space(address), Some(Space::Buffer(_)))
                         && address.values().any(|value| moving.contains(&value))

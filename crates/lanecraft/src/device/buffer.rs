@@ -12,7 +12,8 @@ use crate::{Error, Result};
 
 /// Bytes on a device. Clones refer to the same bytes.
 ///
-/// On the CPU they start on a 64-byte boundary, and dispatches that share a buffer take turns.
+/// On the CPU they start on a 64-byte boundary, unless they are [lent](crate::Device::buffer_over), and
+/// dispatches that share a buffer take turns.
 #[derive(Clone, Debug)]
 pub struct Buffer(pub(super) Storage);
 
@@ -45,6 +46,11 @@ impl Buffer {
             Storage::Host(memory) => Ok(memory.address()),
             Storage::Vulkan(buffer) => Ok(buffer.address()?),
         }
+    }
+
+    /// Where its bytes lie on the CPU, for as long as it lives. Any run that binds it may change them.
+    pub fn host_pointer(&self) -> Option<*mut u8> {
+        if let Storage::Host(memory) = &self.0 { Some(memory.lock().as_mut_ptr()) } else { None }
     }
 
     /// All of it, to bind.

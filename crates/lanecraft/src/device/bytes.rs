@@ -15,6 +15,8 @@ pub(super) enum Bytes {
     /// The bytes lie within a plain allocation, since an aligned one would be zeroed byte by byte.
     Small(Box<[u8]>, Range<usize>),
     Large(MmapMut),
+    /// The caller's own.
+    Lent(Box<dyn DerefMut<Target = [u8]> + Send>),
 }
 
 impl Bytes {
@@ -45,6 +47,7 @@ impl Deref for Bytes {
         match self {
             Self::Small(allocation, range) => &allocation[range.clone()],
             Self::Large(pages) => pages,
+            Self::Lent(memory) => memory,
         }
     }
 }
@@ -54,6 +57,7 @@ impl DerefMut for Bytes {
         match self {
             Self::Small(allocation, range) => &mut allocation[range.clone()],
             Self::Large(pages) => pages,
+            Self::Lent(memory) => memory,
         }
     }
 }

@@ -39,9 +39,12 @@ impl Host {
         lock(&self.findings)
     }
 
-    pub fn allocate(self: &Arc<Self>, size: u64) -> Result<Arc<Memory>> {
-        let bytes = Mutex::new(Bytes::zeroed(size)?);
-        Ok(Arc::new(Memory { size, host: self.clone(), bytes, address: OnceLock::new() }))
+    pub fn adopt(self: &Arc<Self>, bytes: Bytes) -> Arc<Memory> {
+        Arc::new(Memory { size: bytes.len() as u64, host: self.clone(), bytes: bytes.into(), address: OnceLock::new() })
+    }
+
+    pub fn owns(&self, memory: &Memory) -> bool {
+        std::ptr::eq(&*memory.host, self)
     }
 
     /// Locks the dispatch's buffers, and gives them to `run`.
@@ -93,7 +96,7 @@ impl Host {
 
     fn memory<'a>(&self, view: &'a View) -> Result<&'a Memory> {
         match &view.buffer.0 {
-            Storage::Host(memory) if std::ptr::eq(&*memory.host, self) => Ok(memory),
+            Storage::Host(memory) if self.owns(memory) => Ok(memory),
             _ => Err(Error::OtherDevice),
         }
     }

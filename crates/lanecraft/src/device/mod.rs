@@ -10,6 +10,7 @@ mod list;
 mod name;
 mod pipeline;
 
+use std::ops::DerefMut;
 use std::sync::Arc;
 
 use bytemuck::NoUninit;
@@ -24,7 +25,7 @@ pub use list::{DeviceDescription, devices};
 pub use name::DeviceName;
 pub use pipeline::{Pipeline, PipelineOptions};
 
-use crate::{CheckOptions, Finding, Result, Shader};
+use crate::{CheckOptions, Error, Finding, Result, Shader};
 use buffer::Storage;
 use host::Host;
 
@@ -128,9 +129,24 @@ impl Device {
     /// A buffer of `size` zero bytes.
     pub fn buffer(&self, size: u64) -> Result<Buffer> {
         Ok(Buffer(match &self.backend {
-            Backend::Host(host) => Storage::Host(host.allocate(size)?),
+            Backend::Host(host) => Storage::Host(host.adopt(bytes::Bytes::zeroed(size)?)),
             Backend::Vulkan(device) => Storage::Vulkan(device.buffer(size)?),
         }))
+    }
+
+    /// A buffer that is the caller's own memory, without a copy. It is dropped with the buffer.
+    pub fn buffer_over(&self, memory: impl DerefMut<Target = [u8]> + Send + 'static) -> Result<Buffer> {
+        let Backend::Host(host) = &self.backend else { return Err(Error::NeedsCpu) };
+        Ok(Buffer(Storage::Host(host.adopt(bytes::Bytes::Lent(Box::new(memory))))))
+    }
+
+    /// Whether the buffer is on this device.
+    pub fn owns(&self, buffer: &Buffer) -> bool {
+        match (&self.backend, &buffer.0) {
+            (Backend::Host(host), Storage::Host(memory)) => host.owns(memory),
+            (Backend::Vulkan(device), Storage::Vulkan(buffer)) => device.owns(buffer),
+            _ => false,
+        }
     }
 
     /// A buffer that holds a copy of `values`.

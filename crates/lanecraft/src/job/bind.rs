@@ -10,13 +10,18 @@ use super::names::{Place, Target};
 use super::plan::{Entry, Layers, plan};
 use super::{Bound, Job, JobBuilder};
 use crate::image::{AddressMode, Filter, ImageType, Numeric, Sampler};
-use crate::{Binding, Buffer, Input, Interface, NameError, ResourceKind, Result, View};
+use crate::{ArrayInput, Binding, Buffer, Input, Interface, NameError, ResourceKind, Result, View, WrittenArray};
 
 /// As many as Vulkan guarantees in all.
 const MAX_SAMPLERS: u32 = 4000;
 
-/// A descriptor's buffer, and what that holds if it is an image.
-type Filled = (Buffer, Option<Image>);
+/// What an input has made of a descriptor.
+struct Filled {
+    buffer: Buffer,
+    image: Option<Image>,
+    /// The arrays that went into it.
+    arrays: Vec<WrittenArray>,
+}
 
 pub(super) struct Binder<'a> {
     builder: &'a JobBuilder<'a>,
@@ -36,9 +41,10 @@ impl<'a> Binder<'a> {
         binder.check_settings(&builder.samplers, "sampler", ResourceKind::has_sampler)?;
         binder.check_settings(&builder.images, "image", |kind| kind.image().is_some())?;
         let push_constants = binder.load(plan(interface, &builder.inputs)?)?;
-        let (mut bound, mut views) = (BTreeMap::new(), binder.lone_samplers()?);
+        let (mut bound, mut views, mut written_arrays) = (BTreeMap::new(), binder.lone_samplers()?, vec![]);
         for (&place, entry) in &binder.entries {
             let (view, held) = binder.descriptor(place, entry)?;
+            written_arrays.extend(binder.follow(place)?.arrays.iter().filter(|_| held.written).cloned());
             views.insert(place, view);
             bound.insert(place, held);
         }
@@ -50,7 +56,17 @@ impl<'a> Binder<'a> {
             }
         }
         let Loader { addressed, picture_sizes, .. } = binder.loader;
-        Ok(Job { pipeline, groups: [1; 3], timeout: None, bindings, push_constants, bound, addressed, picture_sizes })
+        Ok(Job {
+            pipeline,
+            groups: [1; 3],
+            timeout: None,
+            bindings,
+            push_constants,
+            bound,
+            addressed,
+            picture_sizes,
+            written_arrays,
+        })
     }
 
     fn check_settings<T>(
@@ -87,28 +103,46 @@ impl<'a> Binder<'a> {
                 continue;
             }
             let place = first.target.place(first.name)?;
-            let filled = match (first.input, first.target.image(), &layers[..], first.target.member) {
-                (Input::SameAs(_), _, [_], None) => None,
-                (_, Some(ty), ..) => {
-                    Some(self.image_loader(place, first, ty).load().map(|(it, image)| (it, Some(image)))?)
-                }
-                (Input::Buffer(buffer), _, [_], None) => Some((buffer.clone(), None)),
-                _ => Some((self.loader.buffer(&layers)?, None)),
-            };
-            self.own.extend(filled.map(|filled| (place, filled)));
+            if !matches!((first.input, &layers[..], first.target.member), (Input::SameAs(_), [_], None)) {
+                let filled = self.fill(place, &layers)?;
+                self.own.insert(place, filled);
+            }
             self.entries.insert(place, first);
         }
         Ok(push_constants)
     }
 
+    fn fill(&mut self, place: Place, layers: &[Entry<'a>]) -> Result<Filled> {
+        // An input for a whole array of descriptors only gives each its first contents.
+        let is_own = |entry: &Entry<'_>| entry.target.index.is_none() || entry.name.contains('[');
+        let (first, is_whole) = (layers[0], matches!(layers, [only] if only.target.member.is_none()));
+        let lent = match first.input {
+            Input::Array(array) if is_whole && is_own(&first) && self.loader.device.owns(&array.buffer) => Some(array),
+            _ => None,
+        };
+        let lies_right = |array: &ArrayInput| array.open().is_ok_and(|array| array.lies_as(first.target.shape()));
+        let (buffer, image, in_place) = match (first.target.image(), first.input, lent) {
+            (Some(ty), ..) => {
+                let (buffer, image, in_place) = self.image_loader(place, first, ty).load(lent)?;
+                (buffer, Some(image), in_place)
+            }
+            (_, Input::Buffer(buffer), _) if is_whole => (buffer.clone(), None, false),
+            (.., Some(array)) if lies_right(array) => (array.buffer.clone(), None, true),
+            _ => (self.loader.buffer(layers)?, None, false),
+        };
+        let arrays = layers.iter().filter(|entry| matches!(entry.input, Input::Array(_)) && is_own(entry));
+        let arrays = arrays.map(|entry| WrittenArray { name: entry.name.into(), in_place, is_image: image.is_some() });
+        Ok(Filled { buffer, image, arrays: arrays.collect() })
+    }
+
     fn image_loader(&self, place: Place, entry: Entry<'a>, ty: ImageType) -> ImageLoader<'_> {
-        let model = self.own.values().filter_map(|(_, image)| *image).find(|it| it.ty.axes() == ty.axes());
+        let model = self.own.values().filter_map(|filled| filled.image).find(|it| it.ty.axes() == ty.axes());
         let options = self.setting(&self.builder.images, place).unwrap_or_default();
         ImageLoader { loader: &self.loader, entry, ty, options, model }
     }
 
     fn descriptor(&self, place: Place, entry: &Entry<'a>) -> Result<(View, Bound)> {
-        let ((buffer, image), whole) = (self.follow(place)?, Target { member: None, ..entry.target });
+        let (&Filled { ref buffer, image, .. }, whole) = (self.follow(place)?, Target { member: None, ..entry.target });
         whole.shape().fitted_to_bytes(buffer.size()).map_err(|cause| cause.of(entry.name))?;
         let image = match (whole.image(), image) {
             (None, _) => None,
@@ -123,7 +157,7 @@ impl<'a> Binder<'a> {
         }
         let written = whole.resource.is_some_and(|resource| resource.written);
         let block = whole.resource.and_then(|it| it.blocks.iter().position(|block| std::ptr::eq(block, whole.block)));
-        Ok((view, Bound { buffer, image, block: block.unwrap_or(0), written }))
+        Ok((view, Bound { buffer: buffer.clone(), image, block: block.unwrap_or(0), written }))
     }
 
     /// By default it is linear, unless it may meet integers.
@@ -158,11 +192,11 @@ impl<'a> Binder<'a> {
     }
 
     /// What lies at the end of a chain of `@NAME`s.
-    fn follow(&self, start: Place) -> Result<Filled, NameError> {
+    fn follow(&self, start: Place) -> Result<&Filled, NameError> {
         let (mut place, mut name) = (start, "");
         for _ in 0..=self.entries.len() {
             let Some(Input::SameAs(next)) = self.entries.get(&place).map(|entry| entry.input) else {
-                return self.own.get(&place).cloned().ok_or_else(|| NameError::NoBuffer(name.to_owned()));
+                return self.own.get(&place).ok_or_else(|| NameError::NoBuffer(name.to_owned()));
             };
             let target = Target::find(self.interface, next)?;
             if target.member.is_some() {

@@ -8,7 +8,7 @@ use lanecraft_spirv::Scalar;
 use serde_json::Value;
 
 use crate::value::{Number, parse_json};
-use crate::{Buffer, Element, ValueError};
+use crate::{ArrayInput, Buffer, Element, ValueError};
 
 /// What a resource is filled with. Slices, JSON values, paths and buffers convert to it, and it parses from the
 /// SOURCE of `--in NAME=SOURCE`.
@@ -21,15 +21,8 @@ pub enum Input<'a> {
     Json(Value),
     /// Numbers of one type, placed by the layout.
     Numbers(Scalar, &'a [u8]),
-    /// The same with dimensions, in C order, which give an image its size.
-    Array {
-        /// The type of each number.
-        scalar: Scalar,
-        /// The dimensions, outermost first.
-        shape: Vec<u64>,
-        /// The numbers.
-        bytes: &'a [u8],
-    },
+    /// Placed by the layout. It is bound where it lies if that is on the device, and already as the layout has it.
+    Array(ArrayInput),
     /// An image of a given size.
     Image {
         /// Its width, and then whichever of height, depth and layers it has.
@@ -39,6 +32,8 @@ pub enum Input<'a> {
     },
     /// Raw bytes, padding included.
     Bytes(&'a [u8]),
+    /// The same, owned.
+    OwnedBytes(std::sync::Arc<[u8]>),
     /// Zeros, with this many elements in the runtime array.
     Zeros(Option<u64>),
     /// Finite numbers that are the same on every run and device.

@@ -120,14 +120,13 @@ impl<'d> Loader<'d> {
             },
             Input::Json(json) => self.json(json, shape)?,
             Input::Numbers(scalar, bytes) => Array::of_numbers(*scalar, bytes).place(shape),
-            Input::Array { scalar, shape: dimensions, bytes } => {
-                Array::shaped(*scalar, dimensions, bytes).and_then(|array| array.place(shape))
-            }
+            Input::Array(array) => array.open().and_then(|array| array.place(shape)),
             Input::Image { .. } => Err(ValueError::Expected {
                 expected: "a count of elements for a block",
                 found: "an image's size".into(),
             }),
             Input::Bytes(bytes) => fitting(entry, Content::raw(bytes.len() as u64, *bytes)),
+            Input::OwnedBytes(bytes) => fitting(entry, Content::raw(bytes.len() as u64, &**bytes)),
             Input::Zeros(count) => value::zeros(shape, *count),
             Input::Random { count, range } => value::random(shape, *count, range.clone(), seed(entry)),
             Input::SameAs(_) | Input::Buffer(_) => return Err(NameError::CannotShare(entry.name.to_owned()).into()),

@@ -1,5 +1,6 @@
 //! The upper layer: a pipeline whose resources are filled and read by name.
 
+mod array;
 mod bench;
 mod bind;
 mod builder;
@@ -16,6 +17,7 @@ use std::time::Duration;
 
 use lanecraft_spirv::Descriptors;
 
+pub use array::{ArrayInput, WrittenArray};
 pub use bench::{BenchOptions, Timings};
 pub use builder::JobBuilder;
 pub use image::{ImageOptions, parse_sampler};
@@ -39,6 +41,7 @@ pub struct Job {
     addressed: BTreeMap<String, Addressed>,
     /// The sizes at which a block may be saved as a picture.
     picture_sizes: Vec<[u32; 2]>,
+    written_arrays: Vec<WrittenArray>,
 }
 
 /// What one descriptor holds.
@@ -60,6 +63,11 @@ impl Job {
     /// Workgroups along x, y and z.
     pub fn groups(&self) -> [u32; 3] {
         self.groups
+    }
+
+    /// Those of its [`Input::Array`]s that the shader may write.
+    pub fn written_arrays(&self) -> &[WrittenArray] {
+        &self.written_arrays
     }
 
     /// Runs the shader once.

@@ -1,5 +1,6 @@
 //! A job's buffers, read through their layouts and saved.
 
+use std::convert::Infallible;
 use std::io::{self, Write};
 use std::ops::Range;
 use std::path::Path;
@@ -12,8 +13,8 @@ use super::load::Addressed;
 use super::names::Target;
 use crate::files::{Destination, Format};
 use crate::image::ImageFormat;
-use crate::value::{Shape, Typed, convert, write_npy};
-use crate::{Buffer, Element, Error, Job, Result};
+use crate::value::{Shape, Typed, convert, npy_descr, write_npy};
+use crate::{Buffer, Element, Error, Job, Result, ValueError};
 
 /// A block, a member or an image's first level in a job's buffer. Each method reads what the buffer holds at the time.
 ///
@@ -28,15 +29,20 @@ pub struct Output {
     raw: Range<usize>,
     /// An image's texels, and the format in which `shape` describes them.
     texels: Option<(Pixels, ImageFormat)>,
+    written: bool,
 }
 
 impl Output {
-    pub(super) fn new(name: String, target: Target<'_>, Bound { buffer, image, .. }: &Bound) -> Result<Self> {
+    pub(super) fn new(
+        name: String,
+        target: Target<'_>,
+        &Bound { ref buffer, ref image, written, .. }: &Bound,
+    ) -> Result<Self> {
         let size = buffer.size();
         if let Some(image) = image {
             let (shape, format) = readable(image).map_err(|cause| cause.of(&name))?;
             let texels = Some((Pixels::of_image(image), format));
-            return Ok(Self { name, buffer: buffer.clone(), offset: 0, shape, raw: 0..size as usize, texels });
+            return Ok(Self { name, buffer: buffer.clone(), offset: 0, shape, raw: 0..size as usize, texels, written });
         }
         // The buffer may have been filled through a smaller block that aliases this one.
         Target { member: None, ..target }.shape().fitted_to_bytes(size).map_err(|cause| cause.of(&name))?;
@@ -51,6 +57,7 @@ impl Output {
             shape,
             raw: raw.start as usize..raw.end as usize,
             texels: None,
+            written,
         })
     }
 
@@ -62,12 +69,18 @@ impl Output {
             shape: shape.clone(),
             raw: 0..buffer.size() as usize,
             texels: None,
+            written: true,
         }
     }
 
     /// The name that it was asked for by.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Whether the shader may write to it.
+    pub fn is_written(&self) -> bool {
+        self.written
     }
 
     /// The whole buffer that it lies in, which another job can take as an input.
@@ -78,6 +91,30 @@ impl Output {
     /// The lengths of its nested lists, outermost first. An image's end with its channels.
     pub fn dimensions(&self) -> Vec<u64> {
         self.shape.dimensions().0
+    }
+
+    /// The type of what those lists hold, without padding, as a `.npy` header spells it.
+    pub fn numpy_descr(&self) -> Result<String> {
+        npy_descr(&self.shape).map_err(|cause| ValueError::from(cause).of(&self.name))
+    }
+
+    /// Where its numbers lie in the buffer, if they are of one type and have no padding between them.
+    pub fn packed_range(&self) -> Option<Range<u64>> {
+        let is_stored = self.texels.is_none_or(|(pixels, format)| pixels.format() == format);
+        let start = self.offset.min(self.buffer.size());
+        (is_stored && self.shape.packed().is_some()).then(|| start..start + self.shape.extent())
+    }
+
+    /// Its bytes without padding.
+    pub fn to_bytes(&self) -> Result<Vec<u8>> {
+        self.typed(|Typed { shape, bytes }| {
+            let mut packed = vec![];
+            let Ok(()) = shape.for_each_run::<Infallible>(0, &mut |range, _| {
+                packed.extend_from_slice(&bytes[range]);
+                Ok(())
+            });
+            packed
+        })
     }
 
     /// Its numbers in C order, without padding. It is an error if one would change beyond float rounding.
@@ -121,11 +158,7 @@ impl Output {
             (_, Some(pixels)) if self.texels.is_some() => {
                 self.buffer.with_bytes(|bytes| pixels.write(format, bytes, out))
             }
-            (_, Some(pixels)) => self.typed(|Typed { shape, bytes }| {
-                let mut numbers = vec![];
-                shape.for_each_run(0, &mut |range, _| numbers.write_all(&bytes[range]))?;
-                pixels.write(format, &numbers, out)
-            }),
+            (_, Some(pixels)) => self.to_bytes().map(|bytes| pixels.write(format, &bytes, out)),
             (Format::Npy, _) => self.typed(|typed| write_npy(typed.shape, typed.bytes, out)),
             (Format::Json, _) => self.typed(|typed| {
                 serde_json::to_writer(&mut *out, &typed).map_err(io::Error::from).and_then(|()| writeln!(out))

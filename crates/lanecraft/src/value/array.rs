@@ -32,10 +32,16 @@ impl<'a> Array<'a> {
         }
     }
 
-    pub fn shaped(scalar: Scalar, dimensions: &[u64], bytes: &'a [u8]) -> Result<Self, ValueError> {
-        let array = Self { dimensions: dimensions.into(), ..Self::of_numbers(scalar, bytes) };
-        let (given, needed) = (bytes.len() as u64, array.size());
-        if given == needed { Ok(array) } else { Err(ValueError::ImageBytes { given, needed }) }
+    /// Whether placing it would only copy its bytes.
+    pub fn lies_as(&self, target: Shape) -> bool {
+        let own = self.shape();
+        target.fitted_to_numbers(own.numbers()).is_ok_and(|target| {
+            target.size() == self.size()
+                && match self.item {
+                    Shape::Number(scalar) => target.is_all(scalar),
+                    _ => *target.only_field() == own || target == own,
+                }
+        })
     }
 
     /// The bytes of all its items.

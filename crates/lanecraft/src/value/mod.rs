@@ -14,7 +14,7 @@ pub(crate) use array::Array;
 pub use error::ValueError;
 pub(crate) use generate::{random, zeros};
 pub(crate) use json::{addressed_files, from_json, parse_json};
-pub(crate) use npy::{read_npy, read_npy_numbers, write_npy, write_npy_numbers};
+pub(crate) use npy::{npy_descr, read_npy, read_npy_numbers, write_npy, write_npy_numbers};
 pub use number::Element;
 pub(crate) use number::{Number, convert, type_name};
 pub(crate) use picture::{Picture, picture_pixel, write_picture};

@@ -76,6 +76,11 @@ pub(crate) fn write_npy_numbers(scalar: Scalar, shape: &[u64], bytes: &[u8], out
     out.write_all(bytes)
 }
 
+/// The type of its items without their padding, as a `.npy` header spells it.
+pub(crate) fn npy_descr(shape: &Shape) -> io::Result<String> {
+    Ok(dtype_of(shape.dimensions().1)?.descr())
+}
+
 fn write_header(dtype: DType, dimensions: &[u64], out: &mut dyn Write) -> io::Result<()> {
     npyz::WriteOptions::new_header_only().dtype(dtype).shape(dimensions).writer(out).write_header_only().map(drop)
 }

@@ -161,8 +161,21 @@ impl Shape {
         }
     }
 
+    /// Whether it is numbers of this type from its start, in order and without a gap.
+    pub fn is_all(&self, scalar: Scalar) -> bool {
+        match self {
+            Self::Number(own) => *own == scalar,
+            Self::List { element, stride, .. } => *stride == element.extent() && element.is_all(scalar),
+            Self::Record(fields) => {
+                let next =
+                    |end, it: &Field| (it.offset == end && it.shape.is_all(scalar)).then(|| end + it.shape.extent());
+                fields.iter().try_fold(0, next).is_some()
+            }
+        }
+    }
+
     /// The type of all its numbers, if they follow each other without a gap.
-    fn packed(&self) -> Option<Scalar> {
+    pub fn packed(&self) -> Option<Scalar> {
         match self {
             Self::Number(scalar) => Some(*scalar),
             Self::List { element, stride, .. } => element.packed().filter(|_| *stride == element.extent()),

@@ -18,7 +18,7 @@ pub(super) fn chosen() -> Option<PathBuf> {
     env::var_os("LANECRAFT_LIBLLVM").filter(|path| !path.is_empty()).map(PathBuf::from)
 }
 
-/// The candidates in order: beside the program, the system's, and the Rust toolchains'. The newest of each come first.
+/// The candidates in order: our own installation's, the system's, and the Rust toolchains'. The newest of each come first.
 pub(super) fn candidates() -> impl Iterator<Item = PathBuf> {
     let places: [fn() -> Vec<PathBuf>; 3] = [own_package, system, rust_toolchains];
     places.into_iter().flat_map(|folders| {
@@ -31,12 +31,34 @@ pub(super) fn candidates() -> impl Iterator<Item = PathBuf> {
     })
 }
 
+/// An installation's `lib/lanecraft`, as seen from the file that holds this code: its driver, its Python module, or a
+/// program in its `bin`.
 fn own_package() -> Vec<PathBuf> {
-    env::current_exe()
-        .ok()
-        .and_then(|program| Some(program.parent()?.parent()?.join("lib/lanecraft")))
-        .into_iter()
-        .collect()
+    const FOLDER: &str = "lib/lanecraft";
+    let library = own_library().filter(|path| path.is_absolute() && file_name(path).ends_with(".so"));
+    let own = library.and_then(|path| path.canonicalize().ok()).or_else(|| env::current_exe().ok()).unwrap_or_default();
+    let folders: Vec<_> = own.ancestors().skip(1).collect();
+    let prefix = match folders[..] {
+        [folder, _, prefix, ..] if folder.ends_with(FOLDER) => prefix,
+        [_, packages, _, _, prefix, ..] if file_name(packages).ends_with("-packages") => prefix,
+        [_, prefix, ..] => prefix,
+        _ => return Vec::new(),
+    };
+    vec![prefix.join(FOLDER)]
+}
+
+/// The name that this code was loaded by. In a program, that is whatever its caller passed as the first argument.
+fn own_library() -> Option<PathBuf> {
+    #[cfg(unix)]
+    // SAFETY: zeros are a valid `Dl_info`. On success its name is a C string that lasts while this code is loaded.
+    unsafe {
+        let mut info: libc::Dl_info = std::mem::zeroed();
+        if libc::dladdr(own_library as *const libc::c_void, &mut info) != 0 && !info.dli_fname.is_null() {
+            let name = std::ffi::CStr::from_ptr(info.dli_fname).to_bytes();
+            return Some(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name).into());
+        }
+    }
+    None
 }
 
 fn system() -> Vec<PathBuf> {

@@ -12,7 +12,7 @@ use crate::files::{self, Format};
 use crate::job::load::{Loader, blame, seed};
 use crate::job::plan::Entry;
 use crate::value::{self, Array, Content, Shape};
-use crate::{Buffer, Input, NameError, Result, ValueError};
+use crate::{ArrayInput, Buffer, Input, Layout, NameError, Result, ValueError};
 
 pub(in crate::job) struct ImageLoader<'a> {
     pub loader: &'a Loader<'a>,
@@ -27,7 +27,8 @@ pub(in crate::job) struct ImageLoader<'a> {
 type Filling<'a> = (Image, Content<'a>);
 
 impl<'a> ImageLoader<'a> {
-    pub fn load(&self) -> Result<(Buffer, Image)> {
+    /// `lent` is an array that may be bound where it lies. Also returns whether it was.
+    pub fn load(&self, lent: Option<&ArrayInput>) -> Result<(Buffer, Image, bool)> {
         let (sides, input) = match self.entry.input {
             Input::Image { size, fill } => (Some(size.iter().map(|&side| side.into()).collect()), &**fill),
             input @ (&Input::Zeros(count) | &Input::Random { count, .. }) => (count.map(|it| vec![it]), input),
@@ -35,7 +36,7 @@ impl<'a> ImageLoader<'a> {
         };
         let blame = |cause| blame(&self.entry, cause);
         if let Input::Buffer(buffer) = input {
-            return Ok((buffer.clone(), self.over_bytes(sides, buffer.size()).map_err(blame)?));
+            return Ok((buffer.clone(), self.over_bytes(sides, buffer.size()).map_err(blame)?, false));
         }
         let (mut image, content) = self.filling(sides, input)?.map_err(blame)?;
         if self.options.mipmaps && self.ty.dimension != Dimension::Buffer {
@@ -43,12 +44,19 @@ impl<'a> ImageLoader<'a> {
                 ImageLayout::MAX_LEVELS.min(1 + image.layout.size.into_iter().fold(1, u32::max).ilog2());
         }
         self.check_size(&image.layout).map_err(blame)?;
+        let format = image.layout.format;
+        let stored = format.plain_bits().map(|bits| Layout::Scalar(stored_scalar(bits, format.encoding())));
+        if let Some(array) =
+            lent.filter(|it| Some(&it.item) == stored.as_ref() && it.buffer.size() == image.layout.bytes())
+        {
+            return Ok((array.buffer.clone(), image, true));
+        }
         let buffer = self.loader.device.buffer_with(image.layout.bytes(), |bytes| {
             (content.write)(&mut bytes[image.first_level()])
                 .and_then(|()| fill_levels(image.layout, bytes))
                 .map_err(blame)
         })?;
-        Ok((buffer, image))
+        Ok((buffer, image, false))
     }
 
     fn check_size(&self, layout: &ImageLayout) -> Result<(), ValueError> {
@@ -59,10 +67,10 @@ impl<'a> ImageLoader<'a> {
     /// Fails outright if a file cannot be read, and inside if the value does not suit the image.
     fn filling(&self, sides: Option<Vec<u64>>, input: &'a Input<'a>) -> Result<Result<Filling<'a>, ValueError>> {
         let raw = |sides, content: Content<'a>| Ok((self.over_bytes(sides, content.size)?, content));
-        let shaped = |array| self.from_array(array, sides.as_deref(), false);
+        let shaped = |array| self.of_array(array, sides.as_deref(), false);
         Ok(match input {
             Input::File(path) => match Format::of(path) {
-                Format::Png | Format::Jpeg => self.loader.picture(path)?.and_then(|it| self.from_picture(it)),
+                Format::Png | Format::Jpeg => self.loader.picture(path)?.and_then(|it| self.of_picture(it)),
                 Format::Json => self.loader.json_file(path)?.and_then(|json| self.json_array(&json)).and_then(shaped),
                 Format::Npy => self.loader.npy(path)?.and_then(shaped),
                 _ => {
@@ -72,8 +80,9 @@ impl<'a> ImageLoader<'a> {
             },
             Input::Json(json) => self.json_array(json).and_then(shaped),
             Input::Numbers(scalar, bytes) => shaped(Array::of_numbers(*scalar, bytes)),
-            Input::Array { scalar, shape, bytes } => Array::shaped(*scalar, shape, bytes).and_then(shaped),
+            Input::Array(array) => array.open().and_then(shaped),
             Input::Bytes(bytes) => raw(sides, Content::raw(bytes.len() as u64, *bytes)),
+            Input::OwnedBytes(bytes) => raw(sides, Content::raw(bytes.len() as u64, &**bytes)),
             Input::Zeros(_) => self.empty(sides, "zeros").map(|image| (image, Content::new(0, |_| Ok(())))),
             Input::Random { range, .. } => {
                 self.empty(sides, "random").and_then(|image| self.random(image, range.clone()))
@@ -124,7 +133,7 @@ impl<'a> ImageLoader<'a> {
         let bits = format.plain_bits().filter(|_| self.numeric() != Numeric::Float).unwrap_or(32);
         let dimensions: Vec<_> = sides.iter().rev().copied().chain([format.channels() as u64]).collect();
         let numbers = |shape| value::random(shape, None, range, seed(&self.entry));
-        self.from_array(generated(stored_scalar(bits, self.exact_encoding()), dimensions, numbers)?, None, false)
+        self.of_array(generated(stored_scalar(bits, self.exact_encoding()), dimensions, numbers)?, None, false)
     }
 
     /// The lengths of the first list at each depth are its dimensions.
@@ -137,7 +146,7 @@ impl<'a> ImageLoader<'a> {
     }
 
     /// A cube's faces lie one below the other.
-    fn from_picture(&self, picture: value::Picture) -> Result<Filling<'a>, ValueError> {
+    fn of_picture(&self, picture: value::Picture) -> Result<Filling<'a>, ValueError> {
         let [width, height] = picture.size().map(u64::from);
         let sides = match (self.ty.dimension, rank(self.ty)) {
             (_, 1) => vec![width * height],
@@ -150,7 +159,7 @@ impl<'a> ImageLoader<'a> {
         };
         let image = Image::new(self.ty, self.wanted().unwrap_or(ImageFormat::rgba8(self.numeric())), &sides)?;
         self.check_size(&image.layout)?;
-        self.from_array(picture.into_array(Some(4), None), Some(&sides), true)
+        self.of_array(picture.into_array(Some(4), None), Some(&sides), true)
     }
 
     /// The sides, from x outwards, and the channels if the array has an axis for them.
@@ -196,7 +205,7 @@ impl<'a> ImageLoader<'a> {
     }
 
     /// Only a picture may have more channels than the image keeps.
-    fn from_array(&self, array: Array<'a>, sides: Option<&[u64]>, is_picture: bool) -> Result<Filling<'a>, ValueError> {
+    fn of_array(&self, array: Array<'a>, sides: Option<&[u64]>, is_picture: bool) -> Result<Filling<'a>, ValueError> {
         let Shape::Number(scalar) = array.item else {
             return Err(ValueError::Expected { expected: "numbers", found: "an array with named fields".into() });
         };
