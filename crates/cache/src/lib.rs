@@ -5,13 +5,18 @@
 //!
 //! Entries are spread over 16 folders, each with an equal share of the size limit. A write then has only
 //! one small folder to list in order to keep the whole cache in bounds, and processes need no lock.
+//!
+//! An entry is written as a [`Draft`], which also serves the files that lanecraft writes for its user.
 
-mod folder;
+mod access;
+mod draft;
+mod eviction;
 
-use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
+
+pub use draft::Draft;
 
 const SHARDS: u64 = 16;
 const DEFAULT_LIMIT: u64 = 512 << 20;
@@ -84,9 +89,8 @@ impl Cache {
 
     /// What was last put under `key`, if it is still there and whole.
     pub fn get(&self, key: &Key) -> Option<Vec<u8>> {
-        let mut file = File::open(self.shard(key)?.join(key.0.to_string())).ok()?;
-        let metadata = file.metadata().ok()?;
-        if !folder::is_private(&metadata) || metadata.len() > self.shard_limit() {
+        let (mut file, metadata) = access::open_private(&self.shard(key)?.join(key.0.to_string()))?;
+        if metadata.len() > self.shard_limit() {
             return None;
         }
         let mut checksum = [0; blake3::OUT_LEN];
@@ -100,29 +104,29 @@ impl Cache {
 
     /// Stores `contents` under `key` if it can, and drops the entries least recently used to make room.
     pub fn put(&self, key: &Key, contents: &[u8]) {
+        let _ = self.shard(key).map(|shard| self.write(&shard, key, contents));
+    }
+
+    /// Nothing is synced: an entry torn by a power cut fails its checksum.
+    fn write(&self, shard: &Path, key: &Key, contents: &[u8]) -> io::Result<()> {
         let size = (blake3::OUT_LEN + contents.len()) as u64;
-        if let Some(shard) = self.shard(key)
-            && let Some(room) = self.shard_limit().checked_sub(size)
-        {
-            let _ = write_entry(&shard, room, key, contents);
+        if size > self.shard_limit().min(access::largest_file()) {
+            return Err(io::ErrorKind::FileTooLarge.into());
         }
+        access::claim(shard)?;
+        eviction::make_room(shard, size, self.shard_limit())?;
+        let draft = Draft::private(&shard.join(key.0.to_string()))?;
+        draft.file().write_all(key.checksum(contents).as_bytes())?;
+        draft.file().write_all(contents)?;
+        draft.commit()
     }
 
     fn shard(&self, key: &Key) -> Option<PathBuf> {
-        Some(self.root.as_ref()?.join(format!("entries-{:x}", u64::from(key.as_bytes()[0]) % SHARDS)))
+        let number = u64::from(key.as_bytes()[0]) % SHARDS;
+        Some(self.root.as_ref()?.join(format!("entries-{}-{number:x}", access::user())))
     }
 
     fn shard_limit(&self) -> u64 {
         self.limit / SHARDS
     }
-}
-
-/// Nothing is synced: an entry torn by a power cut fails its checksum.
-fn write_entry(shard: &Path, room: u64, key: &Key, contents: &[u8]) -> io::Result<()> {
-    folder::create_private(shard)?;
-    folder::shrink(shard, room)?;
-    let mut file = tempfile::NamedTempFile::new_in(shard)?;
-    file.write_all(key.checksum(contents).as_bytes())?;
-    file.write_all(contents)?;
-    file.persist(shard.join(key.0.to_string())).map(drop).map_err(|failure| failure.error)
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Cursor, Read, Write};
 use std::path::{Path, PathBuf};
 
-use tempfile::NamedTempFile;
+use lanecraft_cache::Draft;
 
 use crate::{Error, Result};
 
@@ -80,35 +80,33 @@ impl Destination {
         };
         let destination = Self { path: path.to_owned(), replaces: replaces.map_err(write_error(path))? };
         // Better to learn now than after a long run that the folder takes no files.
-        destination.replaces.as_deref().map(temporary_beside).transpose().map_err(write_error(path))?;
+        destination.replaces.as_deref().map(draft_of).transpose().map_err(write_error(path))?;
         Ok(destination)
     }
 
-    /// Writes the contents to a hidden file, which is removed unless it is committed.
+    /// Writes the contents where nobody sees them until they are committed.
     pub fn stage(&self, contents: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Staged<'_>> {
         let write = |file: &File| {
             let mut writer = BufWriter::with_capacity(1 << 16, file);
             contents(&mut writer).and_then(|()| writer.flush())
         };
-        let temporary = match &self.replaces {
-            Some(target) => temporary_beside(target).and_then(|file| write(file.as_file()).map(|()| Some(file))),
+        let draft = match &self.replaces {
+            Some(target) => draft_of(target).and_then(|draft| write(draft.file()).map(|()| Some(draft))),
             None => File::create(&self.path).and_then(|file| write(&file)).map(|()| None),
         };
-        Ok(Staged { destination: self, temporary: temporary.map_err(write_error(&self.path))? })
+        Ok(Staged { path: &self.path, draft: draft.map_err(write_error(&self.path))? })
     }
 }
 
 /// New contents that are whole on disk, but not yet in place.
 pub(crate) struct Staged<'a> {
-    destination: &'a Destination,
-    temporary: Option<NamedTempFile>,
+    path: &'a Path,
+    draft: Option<Draft>,
 }
 
 impl Staged<'_> {
     pub fn commit(self) -> Result<()> {
-        let Destination { path, replaces } = self.destination;
-        let Some((temporary, target)) = self.temporary.zip(replaces.as_ref()) else { return Ok(()) };
-        temporary.persist(target).map(drop).map_err(|failure| write_error(path)(failure.error))
+        self.draft.map_or(Ok(()), Draft::commit).map_err(write_error(self.path))
     }
 }
 
@@ -122,12 +120,11 @@ fn new_file(path: &Path) -> io::Result<PathBuf> {
     Ok(Path::new(".").join(path).parent().unwrap_or(path).canonicalize()?.join(name))
 }
 
-/// In the same folder, so that renaming is atomic, and with the permissions that the file has or would get.
-fn temporary_beside(target: &Path) -> io::Result<NamedTempFile> {
-    let folder = target.parent().unwrap_or(target);
-    let file = tempfile::Builder::new().prefix(".lanecraft-").make_in(folder, |path| File::create_new(path))?;
+/// It has the permissions that the file has or would get.
+fn draft_of(target: &Path) -> io::Result<Draft> {
+    let draft = Draft::new(target)?;
     if let Ok(existing) = fs::metadata(target) {
-        file.as_file().set_permissions(existing.permissions())?;
+        draft.file().set_permissions(existing.permissions())?;
     }
-    Ok(file)
+    Ok(draft)
 }

@@ -1,6 +1,11 @@
 //! The cache gives back exactly what was put, or nothing.
 #![allow(clippy::unwrap_used)]
 
+#[cfg(target_os = "linux")]
+mod drafts;
+#[cfg(unix)]
+mod neighbours;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -94,17 +99,13 @@ fn readers_never_see_a_mix_of_two_writes() {
     });
 }
 
-#[cfg(unix)]
 #[test]
-fn entries_are_private_and_those_that_others_could_write_are_ignored() {
-    use std::os::unix::fs::PermissionsExt;
+fn small_entries_are_bounded_in_number() {
     let folder = tempfile::tempdir().unwrap();
     let cache = Cache::in_folder(folder.path());
-    cache.put(&key(1), b"code");
-    let entry = entries(folder.path()).remove(0);
-    for path in [&entry, entry.parent().unwrap()] {
-        assert_eq!(path.metadata().unwrap().permissions().mode() & 0o077, 0);
-    }
-    fs::set_permissions(&entry, fs::Permissions::from_mode(0o666)).unwrap();
-    assert_eq!(cache.get(&key(1)), None);
+    cache.put(&key(1), b"");
+    let shard = entries(folder.path()).remove(0).with_file_name("");
+    (0..3000).for_each(|number| fs::write(shard.join(format!("{number:064}")), "").unwrap());
+    cache.put(&key(1), b"");
+    assert!((2000..=2048).contains(&entries(folder.path()).len()));
 }

@@ -19,7 +19,7 @@ mod width;
 
 use std::path::PathBuf;
 
-use lanecraft_cache::{Cache, Key};
+use lanecraft_cache::Cache;
 use lanecraft_ir::{Kind, Program, SourceLine, with_deep_stack};
 pub use llvm::JitUnavailable;
 use llvm::{Identity, Llvm, Output};
@@ -124,7 +124,7 @@ fn translate(program: Program, subgroup: u32, options: &Options) -> Result<(Prog
     let gang = width::choose(&program, subgroup, target, options.gang_width);
     let program = if gang.count > 1 { predicate::make_barriers_uniform(program) } else { program };
     let program = stream::keep_gangs_in_step(program, gang);
-    let emitted = emit::emit(&program, gang, target)?;
+    let emitted = emit::emit(&program, gang, target, options.piece_length)?;
     Ok((program, emitted))
 }
 
@@ -136,8 +136,7 @@ pub(crate) fn compile(
     let compiler = Identity::get()?;
     let (program, emitted) = translate(program, subgroup, &Options { target: None, ..options.clone() })?;
     // The text holds everything about the shader and about this compiler that could change the code.
-    let parts = [&emitted.text, &compiler.version, &compiler.cpu, &compiler.features].map(|part| part.as_bytes());
-    let (cache, key) = (Cache::from_env(), Key::new(llvm::PASSES, &parts));
+    let (cache, key) = (Cache::from_env(), compiler.key_of(&emitted.text));
     let object = match cache.get(&key) {
         Some(object) => object,
         None => {

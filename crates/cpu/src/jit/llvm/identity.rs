@@ -39,6 +39,12 @@ impl Identity {
         });
         IDENTITY.as_ref().map_err(Clone::clone)
     }
+
+    /// The name in the cache of the code for `text`. The library's size tells apart builds of one version.
+    pub fn key_of(&self, text: &str) -> Key {
+        let size = self.path.metadata().map_or(0, |file| file.len()).to_string();
+        Key::new(super::PASSES, &[text, &self.version, &size, &self.cpu, &self.features].map(str::as_bytes))
+    }
 }
 
 /// Machines may share a cache, so this holds all that LLVM looks at to tell what the processor is.
@@ -48,10 +54,12 @@ fn key(library: &Path) -> Option<Key> {
     let file = library.metadata().ok()?;
     // SAFETY: every x86-64 processor has the instruction, and answers any leaf.
     #[allow(unused_unsafe)]
-    let leaves =
-        [(1, 0), (7, 0), (7, 1), (0xd, 1), (0x8000_0001, 0)].map(|(leaf, part)| unsafe { __cpuid_count(leaf, part) });
-    // Elsewhere, `ebx` says which core asked and how the system is set up.
-    let processor = (leaves.map(|leaf| [leaf.eax, leaf.ecx, leaf.edx]), leaves[1].ebx, crate::Target::host().ok()?);
+    let leaves = [(7, 0), (0xd, 0), (1, 0), (7, 1), (0xd, 1), (0x8000_0001, 0)]
+        .map(|(leaf, part)| unsafe { __cpuid_count(leaf, part) });
+    // In the first two, `ebx` has features and the registers that the system has turned on. In the next it says
+    // which core asked.
+    let further = [leaves[0].ebx, leaves[1].ebx];
+    let processor = (leaves.map(|leaf| [leaf.eax, leaf.ecx, leaf.edx]), further, crate::Target::host().ok()?);
     Some(Key::new(
         "compiler",
         &[format!("{library:?} {} {:?} {processor:?}", file.len(), file.modified().ok()?).as_bytes()],
