@@ -21,6 +21,7 @@ mod pipeline;
 mod quirks;
 mod requirements;
 mod sampler;
+mod subgroups;
 #[allow(unsafe_code)]
 mod vulkan;
 mod words;

@@ -11,12 +11,12 @@ use lanecraft_spirv::{Descriptors, Interface, Module, Resource, ResourceKind, Sp
 use crate::error::within;
 use crate::image_use::{Place, sampler_pairs};
 use crate::vulkan::{Compiled, Context, Slot, Stage, lock};
-use crate::{DeviceInfo, Error, quirks, requirements};
+use crate::{DeviceInfo, Error, quirks, requirements, subgroups};
 
 /// How a pipeline forms subgroups.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct PipelineOptions {
-    /// One of [`DeviceInfo::subgroup_sizes`]; the driver's choice if `None`.
+    /// One of [`DeviceInfo::subgroup_sizes`]; [`DeviceInfo::subgroup_size`] if `None`.
     pub subgroup_size: Option<u32>,
     /// Whether every lane of every subgroup must hold an invocation.
     pub full_subgroups: bool,
@@ -48,7 +48,7 @@ impl Pipeline {
         requirements::check(info, module, interface)?;
         quirks::check(info, module)?;
         check_limits(info, interface)?;
-        let (flags, required_subgroup_size) = subgroup_control(info, interface, options)?;
+        let (flags, required_subgroup_size) = subgroups::control(info, module, interface, options)?;
         let stage = Stage {
             words: module.words().to_vec(),
             entry: CString::new(interface.entry.as_str()).unwrap_or_default(),
@@ -137,7 +137,7 @@ fn constant_bytes(module: &Module, constants: &Specialization) -> BTreeMap<u32, 
     declared.filter_map(|it| Some((it.id, bytes(*constants.get(&it.id)?, it.scalar.size())))).collect()
 }
 
-fn invocations(interface: &Interface) -> u64 {
+pub(crate) fn invocations(interface: &Interface) -> u64 {
     interface.workgroup_size.iter().fold(1, |product, &size| product.saturating_mul(size.into()))
 }
 
@@ -187,44 +187,4 @@ fn check_layout(info: &DeviceInfo, slots: &[Slot]) -> Result<(), Error> {
     within("the number of samplers", samplers, limits.samplers, "maxPerStageDescriptorSamplers")?;
     let all = uniform + storage + sampled + stored;
     within("the number of buffers and images", all, limits.descriptors, "maxPerStageResources")
-}
-
-/// The stage's flags, and the subgroup size to require of it.
-fn subgroup_control(
-    info: &DeviceInfo,
-    interface: &Interface,
-    options: &PipelineOptions,
-) -> Result<(vk::PipelineShaderStageCreateFlags, Option<u32>), Error> {
-    let need =
-        |feature| info.has_feature(feature).then_some(()).ok_or_else(|| info.lacks(format!("the feature {feature}")));
-    let mut flags = vk::PipelineShaderStageCreateFlags::empty();
-    let mut required = None;
-    let mut subgroup_size = info.subgroup_size;
-    if let Some(requested) = options.subgroup_size {
-        let offered = &info.subgroup_sizes;
-        if !offered.contains(&requested) {
-            return Err(Error::SubgroupSize { device: info.name.clone(), requested, offered: offered.clone() });
-        }
-        subgroup_size = requested;
-        // Requiring a device's only size would gain nothing, and bring in a limit.
-        if offered.len() > 1 {
-            let subgroups = invocations(interface).div_ceil(requested.into());
-            let limit = info.limits.workgroup_subgroups;
-            within("the number of subgroups in a workgroup", subgroups, limit, "maxComputeWorkgroupSubgroups")?;
-            required = Some(requested);
-        }
-    } else if options.varying_subgroup_size {
-        need("subgroupSizeControl")?;
-        flags |= vk::PipelineShaderStageCreateFlags::ALLOW_VARYING_SUBGROUP_SIZE;
-        subgroup_size = info.largest_subgroup_size;
-    }
-    if options.full_subgroups {
-        need("computeFullSubgroups")?;
-        let width = interface.workgroup_size[0];
-        if !width.is_multiple_of(subgroup_size) {
-            return Err(Error::PartialSubgroup { width, subgroup_size });
-        }
-        flags |= vk::PipelineShaderStageCreateFlags::REQUIRE_FULL_SUBGROUPS;
-    }
-    Ok((flags, required))
 }

@@ -23,6 +23,17 @@ pub struct Interface {
     pub capabilities: Vec<Capability>,
 }
 
+impl Interface {
+    /// Whether the shader may be able to tell the subgroup size.
+    pub fn has_subgroups(&self) -> bool {
+        use Capability::*;
+        self.capabilities.iter().any(|it| {
+            (GroupNonUniform..=GroupNonUniformQuad).contains(it)
+                || matches!(it, SubgroupBallotKHR | SubgroupVoteKHR | GroupNonUniformRotateKHR)
+        })
+    }
+}
+
 /// One descriptor binding.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Resource {

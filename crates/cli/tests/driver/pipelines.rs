@@ -101,6 +101,9 @@ fn a_cache_spares_compiling_and_can_be_merged_and_saved() {
         let found = gpu.try_pipeline(&code, second, cached_only.push_next(&mut asked)).unwrap();
         assert!(feedback.flags.contains(vk::PipelineCreationFeedbackFlags::APPLICATION_PIPELINE_CACHE_HIT));
         assert_ne!(found, compiled, "private data needs a handle for each object");
+        let mut asked = vk::PipelineCreationFeedbackCreateInfo::default().pipeline_creation_feedback(&mut feedback);
+        assert!(gpu.try_pipeline(&other, second, cached_only.push_next(&mut asked)).is_err());
+        assert!(feedback.flags.is_empty(), "feedback on no pipeline is not valid");
 
         let data = gpu.get_pipeline_cache_data(second).unwrap();
         assert_eq!(data[16..], gpu.instance.get_physical_device_properties(gpu.physical).pipeline_cache_uuid);

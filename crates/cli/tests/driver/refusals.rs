@@ -78,7 +78,7 @@ const CASES: &[(&str, Code, Attempt)] = &[
     ("a buffer of 4294967296 bytes", FULL, |gpu| {
         unsafe { gpu.create_buffer(&vk::BufferCreateInfo::default().size(1 << 32), None) }.map(drop)
     }),
-    ("is over 2 GiB", FULL, |gpu| image(gpu, vk::Format::R32G32B32A32_SFLOAT, 16384)),
+    ("an image of 2147483648 bytes", FULL, |gpu| image(gpu, vk::Format::R16G16B16A16_SFLOAT, 16384)),
     ("vkAllocateDescriptorSets", Code::ERROR_OUT_OF_HOST_MEMORY, |gpu| {
         let layout = gpu.set_layout(&[(crate::gpu::STORAGE, u32::MAX); 4096], Default::default());
         gpu.set(gpu.descriptor_pool(1), layout).map(drop)

@@ -51,6 +51,8 @@ pub unsafe fn enumerate_tagged<T: TaggedStructure>(
     unsafe { enumerate_with(count, out, items, |place, item| Reply::new(place).set(item)) }
 }
 
+/// # Safety
+/// As for [`enumerate`]. `write` is given only places that `out` has room for.
 unsafe fn enumerate_with<T>(
     count: *mut u32,
     out: *mut T,

@@ -28,7 +28,7 @@ impl Image {
         } else if layout.levels > ImageLayout::MAX_LEVELS {
             Err(Error::misuse(format!("{} levels are over the limit of {}", layout.levels, ImageLayout::MAX_LEVELS)))
         } else if layout.bytes() > IMAGE_BYTES {
-            let cause = format!("an image of {} bytes is over 2 GiB", layout.bytes());
+            let cause = format!("an image of {} bytes is over the limit of {IMAGE_BYTES}", layout.bytes());
             Err(Error::new(vk::Result::ERROR_OUT_OF_DEVICE_MEMORY, cause))
         } else {
             Ok(Self { layout, backing: Backing::default() })

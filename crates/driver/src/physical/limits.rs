@@ -12,8 +12,8 @@ pub const DESCRIPTOR_SETS: usize = 8;
 pub const DESCRIPTORS: u32 = 1 << 20;
 pub const INLINE_BLOCK_BYTES: u32 = 1 << 16;
 pub const INVOCATIONS: u32 = 1024;
-/// The least that Vulkan allows.
-pub const IMAGE_BYTES: u64 = 1 << 31;
+/// A shader reaches an image as one buffer, so this falls just short of the 2 GiB that Vulkan asks for.
+pub const IMAGE_BYTES: u64 = BUFFER_BYTES;
 pub const IMAGE_SIDE: u32 = 16384;
 pub const VOLUME_SIDE: u32 = 2048;
 pub const IMAGE_LAYERS: u32 = 2048;

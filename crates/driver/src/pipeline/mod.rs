@@ -119,9 +119,9 @@ impl Pipeline {
         info: &Valid<vk::ComputePipelineCreateInfo<'_>>,
     ) -> Result<Arc<Self>> {
         let (start, stage) = (Instant::now(), info.stage());
-        let shader = match stage.next() {
-            Some(inline) => Shader::new(inline)?.into(),
-            None => stage.module().get()?,
+        let shader = match (stage.module().optional(), stage.next()) {
+            (None, Some(inline)) => Shader::new(inline)?.into(),
+            _ => stage.module().get()?,
         };
         let required = stage.next::<vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo<'_>>();
         let variant = Variant {

@@ -135,7 +135,7 @@ impl BufferView {
         let Span { memory, offset, length } = &view.span;
         let device = &memory.context().device;
         let info = vk::BufferCreateInfo::default().size(offset + length).usage(usage);
-        // SAFETY: a buffer that is no larger than another, and has some of its usages, can be bound where that is.
+        // SAFETY: the alias is no larger than the span's buffer, has one of its usages, and is destroyed first.
         unsafe {
             view.alias = device.create_buffer(&info, None).map_err(Error::of("vkCreateBuffer"))?;
             memory.bind(view.alias)?;

@@ -58,7 +58,7 @@ impl Memory {
         let allocated = lock(context.allocator.as_ref().ok_or(Error::Lost)?).allocate(&request);
         let allocation = allocated.map_err(|error| Error::OutOfMemory { size, cause: error.to_string() })?;
         memory.allocation = Mutex::new(allocation);
-        // SAFETY: the allocation meets the buffer's requirements, and is freed only after the buffer is destroyed.
+        // SAFETY: the buffer is new, and the allocation is freed only after it is destroyed.
         unsafe { memory.bind(buffer) }?;
         if addressable {
             let info = vk::BufferDeviceAddressInfo::default().buffer(buffer);
@@ -70,10 +70,16 @@ impl Memory {
 
     /// # Safety
     ///
-    /// The allocation meets the requirements of `buffer`, which is not yet bound, and outlives it.
+    /// `buffer` is not yet bound, has no usage that this one lacks, and is destroyed first.
     pub(super) unsafe fn bind(&self, buffer: vk::Buffer) -> Result<(), Error> {
         let allocation = lock(&self.allocation);
-        // SAFETY: the caller's promise.
+        // SAFETY: the buffer is alive.
+        let needs = unsafe { self.context.device.get_buffer_memory_requirements(buffer) };
+        // Vulkan promises that fewer usages allow the same types of memory, but not the same size or alignment.
+        if needs.size > allocation.size() || !allocation.offset().is_multiple_of(needs.alignment) {
+            return Err(self.context.info.lacks("texel buffers that share a buffer's memory"));
+        }
+        // SAFETY: the caller's promise, and the allocation meets the requirements.
         unsafe { self.context.device.bind_buffer_memory(buffer, allocation.memory(), allocation.offset()) }
             .map_err(Error::of("vkBindBufferMemory"))
     }

@@ -28,6 +28,8 @@ unsafe fn create_pipelines(
 ) -> vk::Result {
     let (mut code, mut stopped) = (vk::Result::SUCCESS, false);
     for (index, info) in infos.iter().enumerate() {
+        // Feedback must say whether it is valid, also where no pipeline is made.
+        info.next::<vk::PipelineCreationFeedbackCreateInfo<'_>>().inspect(|asked| asked.give(Default::default()));
         let pipeline = if stopped { Err(code.into()) } else { make(info) };
         // SAFETY: the caller's promise.
         if let Err(error) = unsafe { create(out.add(index), pipeline) } {

@@ -51,7 +51,7 @@ impl Shape {
             }
         };
         let data_type = amber::DataType { element: Element::Format(format), array: false };
-        super::listed(name, data_type, self.extent, bytes.chunks(usize::from(bits / 8)).map(number).collect())
+        super::areas::listed(name, data_type, self.extent, bytes.chunks(usize::from(bits / 8)).map(number).collect())
     }
 }
 
