@@ -69,7 +69,7 @@ fn conclude(result: lanecraft::Result<()>, format: Format) -> ExitCode {
     let (diagnostics, messages) = (error.diagnostics(), error.fault().map_or(&[][..], |fault| &fault.messages));
     // There is already an error to report, and it matters more than one in printing.
     let _ = match format {
-        Format::Text => terminal::lines(messages),
+        Format::Text => terminal::paragraphs(messages),
         Format::Json => terminal::json(&serde_json::json!({ "errors": diagnostics, "messages": messages })),
     };
     terminal::diagnostics(&diagnostics);

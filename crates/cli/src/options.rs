@@ -21,7 +21,7 @@ pub enum Format {
 /// A shader, and all that changes the code made for it.
 #[derive(clap::Args)]
 pub struct ShaderArgs {
-    /// A .spv module, .spvasm assembly, or GLSL under any other name. `check` also takes an .amber script
+    /// A SPIR-V module, .spvasm assembly, or GLSL under any other name. `check` also takes AmberScript
     #[arg(value_name = "SHADER")]
     pub path: PathBuf,
     /// Define a macro; as 1 if it has no value

@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Write};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressStyle};
-use lanecraft::{Diagnostic, Error, Result, Style, printable};
+use lanecraft::{Diagnostic, Error, Result, Style, one_line, printable, write_json};
 
 /// Prints to standard error, in colour if that is a terminal.
 pub fn diagnostics<'a>(diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
@@ -43,17 +43,22 @@ pub fn progress_bar(length: u64) -> ProgressBar {
 
 /// Prints a line about progress to standard error.
 pub fn status(line: &str) {
-    let _ = writeln!(io::stderr(), "{}", printable(line));
+    let _ = writeln!(io::stderr(), "{}", one_line(line));
 }
 
-/// Prints each on a line of its own. Names from shaders cannot steer the terminal.
+/// Prints each on a line of its own. Names from shaders can neither steer the terminal nor start a line.
 pub fn lines(lines: impl IntoIterator<Item = impl Display>) -> Result<()> {
-    to_stdout(|out| lines.into_iter().try_for_each(|line| writeln!(out, "{}", printable(&line.to_string()))))
+    to_stdout(|out| lines.into_iter().try_for_each(|line| writeln!(out, "{}", one_line(&line.to_string()))))
+}
+
+/// Prints each on as many lines as it has.
+pub fn paragraphs(texts: impl IntoIterator<Item = impl Display>) -> Result<()> {
+    to_stdout(|out| texts.into_iter().try_for_each(|text| writeln!(out, "{}", printable(&text.to_string()))))
 }
 
 /// Prints one JSON value on one line.
 pub fn json(value: &impl serde::Serialize) -> Result<()> {
-    to_stdout(|out| serde_json::to_writer(&mut *out, value).map_err(io::Error::from).and_then(|()| writeln!(out)))
+    to_stdout(|out| write_json(&mut *out, value).and_then(|()| writeln!(out)))
 }
 
 /// Lines whose cells are in columns.

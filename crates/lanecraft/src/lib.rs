@@ -51,7 +51,7 @@ pub use half::f16;
 pub use lanecraft_cpu::{Stage, interrupt, resume};
 pub use lanecraft_glsl::{Options as CompileOptions, TargetEnv};
 pub use lanecraft_gpu::DeviceInfo as VulkanInfo;
-pub use lanecraft_report::{Diagnostic, Location, Severity, Source, Style, printable};
+pub use lanecraft_report::{Diagnostic, Location, Severity, Source, Style, one_line, printable, write_json};
 pub use lanecraft_spirv::{
     Block, Descriptors, Interface, Layout, Member, Module, Resource, ResourceKind, Scalar, SpecConstant, Specialization,
 };

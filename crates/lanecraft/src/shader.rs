@@ -15,6 +15,8 @@ use crate::value::Number;
 use crate::{CompileOptions, Error, NameError, Result};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
+/// Starts a SPIR-V module, and no text.
+const MAGIC: u32 = 0x0723_0203;
 
 /// One entry point of a SPIR-V module, with the sources that it came from. Clones are cheap.
 #[derive(Clone, Debug)]
@@ -32,11 +34,12 @@ struct Parts {
 }
 
 impl Shader {
-    /// Reads a `.spv` module, `.spvasm` assembly, or GLSL under any other name.
+    /// Reads a SPIR-V module, `.spvasm` assembly, or GLSL under any other name.
     pub fn open(path: impl AsRef<Path>, options: &CompileOptions) -> Result<Self> {
         let path = path.as_ref();
         let (file, bytes) = (path.to_string_lossy(), files::read(path, MAX_FILE_BYTES)?);
-        match Format::of(path) {
+        let is_binary = [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
+        match if is_binary { Format::Spirv } else { Format::of(path) } {
             Format::Spirv => Ok(Self::from_spirv(&file, &bytes)?.with_entry(options.entry.as_deref())),
             Format::Assembly => Self::from_assembly(&Source::decode(file, &bytes), options),
             _ => Self::from_glsl(&Source::decode(file, &bytes), options),

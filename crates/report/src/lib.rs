@@ -5,9 +5,11 @@
 //! `{"kind", "severity", "message", "locations": [{"file", "line"}], ...}`.
 
 mod diagnostic;
+mod escape;
 mod source;
 mod text;
 
 pub use diagnostic::{Diagnostic, Location, Severity};
+pub use escape::{one_line, printable, write_json};
 pub use source::{Source, Sources};
-pub use text::{Style, printable};
+pub use text::Style;

@@ -14,9 +14,13 @@ pub struct Source {
 }
 
 impl Source {
-    /// A whole file.
+    /// A whole file. Its lines may end in LF, CRLF or CR, and from here on end in LF.
     pub fn new(file: impl Into<String>, text: impl Into<String>) -> Self {
-        Self { file: file.into(), first_line: 1, text: text.into() }
+        let mut text = text.into();
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
+        Self { file: file.into(), first_line: 1, text }
     }
 
     /// A whole file as it lies on disk: UTF-8, or what its byte-order mark says. Other bytes become U+FFFD, which

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Element, Level, Origin, Renderer, Snippet};
 
-use crate::{Diagnostic, Location, Severity};
+use crate::{Diagnostic, Location, Severity, one_line, printable};
 
 /// Whether text may hold colours.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,15 +14,6 @@ pub enum Style {
     Plain,
     /// ANSI colours.
     Colored,
-}
-
-/// Replaces the characters that would steer a terminal instead of showing on it. Tabs and newlines stay.
-pub fn printable(text: &str) -> String {
-    let reorders = |character| matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    text.replace(
-        |character: char| character.is_control() && !"\n\t".contains(character) || reorders(character),
-        "\u{fffd}",
-    )
 }
 
 impl Diagnostic {
@@ -60,13 +51,13 @@ impl fmt::Display for Diagnostic {
 }
 
 fn quote(location: &Location, is_cause: bool) -> Element<'static> {
-    let (file, line) = (printable(&location.file), location.line as usize);
+    let (file, line) = (one_line(&location.file), location.line as usize);
     let Some(text) = location.text.as_deref().map(printable) else {
         return Origin::path(file).line(line).into();
     };
     let kind = if is_cause { AnnotationKind::Primary } else { AnnotationKind::Context };
     let span = location.focus.as_deref().and_then(|word| only_occurrence(&text, word)).unwrap_or_else(|| code(&text));
-    let annotation = kind.span(span).label(location.label.as_deref().map(printable));
+    let annotation = kind.span(span).label(location.label.as_deref().map(one_line));
     Snippet::source(text).path(file).line_start(line).annotation(annotation).into()
 }
 

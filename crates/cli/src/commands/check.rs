@@ -45,8 +45,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
         bar.set_length(total);
         bar.set_position(done);
     };
-    let is_script = args.job.shader.path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
-    let outcome = if is_script {
+    let outcome = if script::is_script(&args.job.shader.path) {
         Ok(check_script(args, options, &progress))
     } else {
         check_shader(args, &options, &bar, &progress)

@@ -66,7 +66,7 @@ pub fn main(args: &Args) -> Result<ExitCode> {
     let shown = if args.job.outputs.is_empty() { job.written()? } else { vec![] };
     match args.job.shader.format {
         Format::Text => {
-            terminal::lines(&run.messages)?;
+            terminal::paragraphs(&run.messages)?;
             shown
                 .iter()
                 .try_for_each(|output| terminal::lines([format!("{} = {}", output.name(), output.summary()?)]))?;

@@ -42,7 +42,7 @@ fn unsuitable_files_are_named() {
     refuses(Folder::new(), &with_amount("absent.npy"), &["cannot read absent.npy"]);
     refuses(Folder::new(), &with_amount("."), &["cannot read ."]);
     refuses(Folder::new(), "run absent.comp", &["cannot read absent.comp"]);
-    refuses(Folder::new().with("a.bin", add_as_spirv()), "run a.bin", &["not GLSL", ".spv"]);
+    refuses(Folder::new().with("a.bin", "#\0v\0"), "run a.bin", &["not GLSL", "UTF-16"]);
 }
 
 #[test]

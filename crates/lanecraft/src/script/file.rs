@@ -1,6 +1,8 @@
 //! A script's file, the files beside it, and the reasons to stop running it.
 
 use std::fmt::Display;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use lanecraft_amber::ErrorKind;
@@ -59,6 +61,17 @@ impl ScriptFile {
         let bytes = read(&path).map_err(|error| self.stop(line, &error))?;
         Ok((path.to_string_lossy().into_owned(), bytes))
     }
+}
+
+/// Whether a file is AmberScript, by its extension or by its first line. A pipe is not read, since that would empty it.
+pub fn is_script(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = path.is_file() && File::open(path).and_then(|file| file.take(64).read_to_end(&mut start)).is_ok();
+    has_extension(path) || read && Source::decode("", &start).text.trim_start().starts_with("#!amber")
+}
+
+pub(super) fn has_extension(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, Error> {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
 
-use lanecraft_report::printable;
+use lanecraft_report::{one_line, printable};
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
@@ -59,7 +59,7 @@ fn report(xml: &mut Writer<impl Write>, device: DeviceName, cases: &[Case], outc
 }
 
 fn test_case(xml: &mut Writer<impl Write>, suite: &str, case: &Case, outcome: &Outcome) -> io::Result<()> {
-    let (name, time) = (legal(&case.to_string()), seconds(outcome.elapsed));
+    let (name, time) = (legal(&one_line(&case.to_string())), seconds(outcome.elapsed));
     let element =
         xml.create_element("testcase").with_attributes([("name", &*name), ("classname", suite), ("time", &time)]);
     if outcome.verdict == Verdict::Passed && outcome.output.is_empty() {

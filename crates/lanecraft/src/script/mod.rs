@@ -26,6 +26,7 @@ use std::time::{Duration, Instant};
 
 use lanecraft_report::Diagnostic;
 
+pub use file::is_script;
 pub use junit::JunitFile;
 pub use suite::{Case, Shard, ShardError, Tally, find, run_all, runner};
 

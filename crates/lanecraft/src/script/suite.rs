@@ -11,6 +11,7 @@ use std::{fmt, thread};
 use lanecraft_report::Diagnostic;
 use walkdir::WalkDir;
 
+use super::file::has_extension;
 use super::{Options, Outcome, Verdict};
 use crate::{Device, DeviceName, Error, Result};
 
@@ -27,8 +28,7 @@ pub fn find(paths: &[impl AsRef<Path>]) -> Result<Vec<PathBuf>> {
                 path: error.path().unwrap_or(root).to_owned(),
                 cause: error.into_io_error().unwrap_or_else(|| std::io::ErrorKind::Other.into()),
             })?;
-            let is_script = entry.path().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("amber"));
-            if (is_script || entry.depth() == 0) && !entry.path().is_dir() {
+            if (has_extension(entry.path()) || entry.depth() == 0) && !entry.path().is_dir() {
                 found.push(entry.into_path());
             }
         }

@@ -48,7 +48,10 @@ pub fn main(args: &Args) -> Result<()> {
     let description =
         Description::new(&interface, shader.constant_values(&options.constants), shader.explain(&options)?);
     match args.shader.format {
-        Format::Text => terminal::lines(text::lines(&description)),
+        Format::Text => {
+            terminal::lines(text::lines(&description))?;
+            terminal::paragraphs(description.remarks.iter().map(|remark| format!("\n{remark}")))
+        }
         Format::Json => terminal::json(&description),
     }
 }

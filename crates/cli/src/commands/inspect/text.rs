@@ -3,6 +3,7 @@
 use super::description::{Block, Description, Member, Resource};
 use crate::terminal;
 
+/// All but the remarks.
 pub fn lines(shader: &Description) -> Vec<String> {
     let mut lines = terminal::table(&[
         ["entry point".into(), shader.entry.clone()],
@@ -18,10 +19,9 @@ pub fn lines(shader: &Description) -> Vec<String> {
             .constants
             .iter()
             .map(|it| [format!("    id {}", it.id), it.type_name.clone(), it.name.clone(), format!("= {}", it.value)]);
-        lines.push("\nspecialization constants".to_owned());
+        lines.extend([String::new(), "specialization constants".to_owned()]);
         lines.extend(terminal::table(&constants.collect::<Vec<_>>()));
     }
-    lines.extend(shader.remarks.iter().map(|remark| format!("\n{remark}")));
     lines
 }
 
@@ -37,15 +37,15 @@ fn resource(resource: &Resource) -> Vec<String> {
     if resource.blocks.is_empty() {
         let image = resource.image.as_ref().map(|it| format!(", {}, {}", it.shape, it.format.unwrap_or(it.type_name)));
         let named = format!("{title} {}", resource.name);
-        return vec![format!("\n{}{brackets} ({access}{})", named.trim_end(), image.unwrap_or_default())];
+        return vec![String::new(), format!("{}{brackets} ({access}{})", named.trim_end(), image.unwrap_or_default())];
     }
     resource.blocks.iter().flat_map(|it| block(&title, it, &brackets, access)).collect()
 }
 
 fn block(title: &str, block: &Block, brackets: &str, access: &str) -> Vec<String> {
     let words = [title, &block.name, &block.instance].into_iter().filter(|word| !word.is_empty());
-    let heading = format!("\n{}{brackets} ({access}, {} fixed bytes)", words.collect::<Vec<_>>().join(" "), block.size);
-    [heading].into_iter().chain(terminal::table(&rows(&block.members, "    "))).collect()
+    let heading = format!("{}{brackets} ({access}, {} fixed bytes)", words.collect::<Vec<_>>().join(" "), block.size);
+    [String::new(), heading].into_iter().chain(terminal::table(&rows(&block.members, "    "))).collect()
 }
 
 fn rows(members: &[Member], indent: &str) -> Vec<[String; 4]> {

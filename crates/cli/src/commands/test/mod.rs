@@ -121,7 +121,8 @@ fn show(case: &Case, outcome: &Outcome) -> Result<()> {
         Verdict::Skipped(reason) => (format!("SKIP {case}: {reason}"), &[][..]),
         Verdict::Failed(diagnostics) => (format!("FAIL {case}"), &diagnostics[..]),
     };
-    terminal::lines([heading].into_iter().chain(outcome.output.iter().map(|line| format!("  {line}"))))?;
+    let output = outcome.output.iter().flat_map(|text| text.lines()).map(|line| format!("  {line}"));
+    terminal::lines([heading].into_iter().chain(output))?;
     let notes = outcome.findings.iter().filter(|finding| !finding.is_error()).map(|finding| &finding.diagnostic);
     terminal::diagnostics(diagnostics.iter().chain(notes));
     Ok(())
