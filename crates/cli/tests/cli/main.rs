@@ -2,15 +2,22 @@
 #![allow(clippy::unwrap_used, clippy::panic)]
 
 mod bad_input;
+mod cache;
 mod check;
+#[path = "../common/mod.rs"]
+mod common;
 mod faults;
 mod images;
 mod kernel;
+mod limits;
+mod manual;
 mod mutants;
+mod names;
 mod other_commands;
 mod outputs;
 mod reference;
 mod run;
+mod saved_files;
 mod scripts;
 mod suites;
 
@@ -18,6 +25,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use common::{Finished, assert_contains, finish};
 use lanecraft_testing::require;
 use serde_json::Value;
 
@@ -34,12 +42,6 @@ const RUN_ADD: &str = "run add.comp --in values=[1,2,3,4] --in amount=10";
 
 /// A working folder that holds `add.comp`.
 struct Folder(tempfile::TempDir);
-
-struct Finished {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
 
 impl Folder {
     fn new() -> Self {
@@ -62,8 +64,21 @@ impl Folder {
 
     /// The command, with `arguments` split at spaces.
     fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_lanecraft"));
-        command.args(arguments.split_whitespace()).current_dir(self.0.path()).env("NO_COLOR", "1");
+        let mut command = self.program(env!("CARGO_BIN_EXE_lanecraft"));
+        command.args(arguments.split_whitespace());
+        command
+    }
+
+    /// A shell that runs `script`, and finds the command by its name.
+    fn shell(&self, script: &str) -> Command {
+        let (mut command, ours) = (self.program("sh"), Path::new(env!("CARGO_BIN_EXE_lanecraft")).parent().unwrap());
+        command.args(["-c", script]).env("PATH", format!("{}:{}", ours.display(), std::env::var("PATH").unwrap()));
+        command
+    }
+
+    fn program(&self, name: &str) -> Command {
+        let mut command = Command::new(name);
+        command.current_dir(self.0.path()).env("NO_COLOR", "1");
         command.env("LANECRAFT_CACHE", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
         command
     }
@@ -73,30 +88,9 @@ impl Folder {
     }
 }
 
-fn finish(command: &mut Command) -> Finished {
-    let output = command.output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { status: output.status.code(), stdout, stderr }
-}
-
 impl Finished {
-    /// Checks the exit status, and that standard error has all of `words`.
-    #[track_caller]
-    fn expect(self, status: i32, words: &[&str]) -> Self {
-        assert_eq!(self.status, Some(status), "{}{}", self.stdout, self.stderr);
-        assert_contains(&self.stderr, words);
-        self
-    }
-
     fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap()
-    }
-}
-
-#[track_caller]
-fn assert_contains(text: &str, words: &[&str]) {
-    for word in words {
-        assert!(text.contains(word), "{word:?} is not in:\n{text}");
     }
 }
 

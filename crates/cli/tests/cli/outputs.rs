@@ -44,6 +44,17 @@ fn a_full_disk_leaves_the_others_as_they_were() {
     assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_is_killed_while_it_saves_leaves_no_trace() {
+    let folder = Folder::new().with("old.bin", "precious");
+    // Passing the limit on a file's size ends the process there and then.
+    let run = "lanecraft run add.comp --in values=zeros:100000 --in amount=1 --out values=old.bin --out values=new.bin";
+    assert_eq!(finish(&mut folder.shell(&format!("ulimit -c 0; ulimit -f 100; exec {run}"))).status, None);
+    assert_eq!(folder.read("old.bin"), b"precious");
+    assert_eq!(fs::read_dir(folder.0.path()).unwrap().count(), 2);
+}
+
 #[cfg(unix)]
 #[test]
 fn links_and_permissions_stay() {

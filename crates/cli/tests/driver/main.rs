@@ -9,6 +9,8 @@ mod barriers;
 mod capture;
 mod check;
 mod commands;
+#[path = "../common/mod.rs"]
+mod common;
 mod descriptors;
 mod exec;
 mod gpu;
@@ -25,6 +27,7 @@ use std::env;
 use std::path::Path;
 use std::process::Command;
 
+use common::{Finished, finish};
 use gpu::Gpu;
 use lanecraft_testing::require;
 
@@ -90,28 +93,4 @@ fn validated(program: impl FnOnce(&Gpu)) {
     let finished = finish_program(command.envs(validation_layer().map(|layer| ("VK_INSTANCE_LAYERS", layer))));
     assert!(!finished.stdout.contains("Validation"), "{}", finished.stdout);
     assert_eq!(finished.expect(0, &[]).stderr, "");
-}
-
-struct Finished {
-    status: Option<i32>,
-    stdout: String,
-    stderr: String,
-}
-
-fn finish(command: &mut Command) -> Finished {
-    let output = command.output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-    Finished { status: output.status.code(), stdout, stderr }
-}
-
-impl Finished {
-    /// Checks the exit status, and that standard error has all of `words`.
-    #[track_caller]
-    fn expect(self, status: i32, words: &[&str]) -> Self {
-        assert_eq!(self.status, Some(status), "{words:?}\n{}{}", self.stdout, self.stderr);
-        for word in words {
-            assert!(self.stderr.contains(word), "{word:?} is not in:\n{}", self.stderr);
-        }
-        self
-    }
 }
