@@ -74,6 +74,8 @@ pub struct Options {
     pub name: String,
     /// The invocations in one vector, in place of the JIT's own choice. It is rounded to one that can work.
     pub gang_width: Option<u32>,
+    /// Splits the code into functions of about so many instructions, as the JIT does for a huge shader. It is for tests.
+    pub piece_length: Option<u32>,
     /// The processor to generate code for, in place of this one. Only [`emit`](crate::emit) and
     /// [`explain`](crate::explain) take any other.
     pub target: Option<Target>,
@@ -88,6 +90,7 @@ impl Default for Options {
             specializing: Specializing::default(),
             name: String::new(),
             gang_width: None,
+            piece_length: None,
             target: None,
         }
     }

@@ -17,6 +17,8 @@ pub struct VariableInfo {
     pub size: u32,
     /// Whether a pointer value may lead to it, so that accesses which do not name it may touch it.
     pub addressed: bool,
+    /// Whether it is never turned into values, since that would take too long.
+    pub stays_in_memory: bool,
     /// For a structure or a block, each member's offset and its name as the source spells it.
     pub members: Vec<(u32, Arc<str>)>,
 }
@@ -24,7 +26,7 @@ pub struct VariableInfo {
 impl VariableInfo {
     /// A variable with no members, to which nothing points.
     pub fn new(name: &str, space: Space, size: u32) -> Self {
-        Self { name: name.into(), space, size, addressed: false, members: Vec::new() }
+        Self { name: name.into(), space, size, addressed: false, stays_in_memory: false, members: Vec::new() }
     }
 
     /// The name of the member that an address's offset lies in, or else its own.

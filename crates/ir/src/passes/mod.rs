@@ -8,6 +8,7 @@ mod float_controls;
 mod fuse;
 mod images;
 mod promote;
+mod ration;
 mod regroup;
 mod replace;
 mod simplify;
@@ -33,7 +34,7 @@ const MAX_ROUNDS: usize = 12;
 pub fn lower(program: &Program, subgroup_size: u32, faults: bool) -> Program {
     let program = checked("subgroup size", fix_subgroup_size(program.clone(), subgroup_size));
     let program = checked("images", images::strip(program, faults));
-    let program = checked("structure", structure::structure(program));
+    let program = checked("structure", ration::ration(structure::structure(program)));
     let program = checked("fuse", fuse::fuse(optimize(program)));
     let program = checked("expand", expand::expand(program));
     round(program, Unrolling::Never).0
@@ -47,7 +48,7 @@ pub fn tidy(program: Program) -> Program {
 /// Promotes variables and no more, so that every access and every operation that matters stays as it was written.
 /// A read that may find a variable unwritten becomes a copy, and the variable of each copy is returned too.
 pub fn for_checking(program: &Program) -> (Program, Reads) {
-    let (mut program, mut reads) = (program.clone(), Reads::default());
+    let (mut program, mut reads) = (ration::ration(program.clone()), Reads::default());
     promote::promote(&mut program, Some(&mut reads));
     dead_code::remove(&mut program, Loads::Kept);
     (checked("promote", program), reads)

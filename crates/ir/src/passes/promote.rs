@@ -47,7 +47,7 @@ fn promotable(program: &Program) -> EntitySet<Variable> {
             return;
         };
         let info = &program.declarations.variables[variable];
-        if info.space == Space::Private && info.size <= MAX_PROMOTED_BYTES {
+        if info.space == Space::Private && info.size <= MAX_PROMOTED_BYTES && !info.stays_in_memory {
             accessed.push(variable);
             if program.constant_offset(address).is_none() {
                 pinned.insert(variable);

@@ -38,15 +38,17 @@ fn the_jit_agrees_with_the_interpreter() {
             random.choice([None, None, Some(1), Some(2), Some(4), Some(8), Some(16), Some(32), Some(64)]).unwrap();
         let specializing =
             random.choice([Specializing::Never, Specializing::Always, Specializing::Everywhere]).unwrap();
+        let piece_length = random.choice([None, None, None, None, Some(20), Some(300)]).unwrap();
         let run = |engine| {
-            run_on_cpu(&program, &Options { specializing, ..options(engine, size, width) }, case.groups, &case.buffers)
+            let options = Options { specializing, piece_length, ..options(engine, size, width) };
+            run_on_cpu(&program, &options, case.groups, &case.buffers)
         };
         let expected = run(Engine::Interpreter).unwrap();
         assert_ne!(expected, case.buffers, "seed {seed} writes nothing");
         assert_same(
             seed,
             &case,
-            &format!("the JIT at subgroup size {size} and gang width {width:?}, specializing {specializing:?}"),
+            &format!("the JIT at subgroup size {size}, width {width:?}, {specializing:?}, pieces of {piece_length:?}"),
             &expected,
             run(Engine::Jit),
         );

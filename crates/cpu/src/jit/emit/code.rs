@@ -6,7 +6,9 @@ use std::fmt::{self, Display, Write};
 use std::rc::Rc;
 
 use lanecraft_ir::Type;
+use rustc_hash::FxHashMap;
 
+use super::split::{self, Split};
 use crate::jit::Target;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -176,11 +178,16 @@ pub(super) struct Code {
     /// The number of names at the last conditional branch.
     last_branch: Cell<u32>,
     targeted: RefCell<BTreeSet<Block>>,
+    /// The number of names at the last cut, if there has been one.
+    last_cut: Cell<Option<u32>>,
+    /// By their numbers, the type of each value and what each variable holds.
+    values: RefCell<FxHashMap<u32, Ty>>,
+    variables: RefCell<FxHashMap<u32, Ty>>,
 }
 
 impl Code {
     pub fn new(target: Target) -> Self {
-        let (entry, body, declarations, targeted) = Default::default();
+        let (entry, body, declarations, targeted, last_cut, values, variables) = Default::default();
         Self {
             target,
             entry,
@@ -190,16 +197,38 @@ impl Code {
             current: Block(0, "entry").into(),
             last_branch: 0.into(),
             targeted,
+            last_cut,
+            values,
+            variables,
         }
     }
 
-    pub fn finish(self, name: &str) -> String {
+    /// The module. If the function was cut, `find_frame` makes room for so many bytes, and defines `%frame` as them.
+    pub fn finish<E>(self, name: &str, find_frame: impl FnOnce(u64) -> Result<String, E>) -> Result<String, E> {
         let declarations: String = self.declarations.into_inner().into_iter().collect();
-        let (entry, body) = (self.entry.into_inner(), self.body.into_inner());
-        format!(
-            "{declarations}\ndefine i32 @{name}(ptr %context) nounwind \"probe-stack\"=\"inline-asm\" {{\nentry0:\n{entry}{body}}}\n\n\
+        let text = &format!("entry0:\n{}{}", self.entry.into_inner(), self.body.into_inner());
+        let functions = if self.last_cut.get().is_some() {
+            let (values, variables) = (&self.values.into_inner(), &self.variables.into_inner());
+            let split = Split::new(split::Function { text, values, variables });
+            split.write(name, &find_frame(split.frame_bytes)?)
+        } else {
+            format!("define i32 @{name}(ptr %context) nounwind \"probe-stack\"=\"inline-asm\" {{\n{text}}}\n")
+        };
+        Ok(format!(
+            "{declarations}\n{functions}\n\
              !0 = !{{!\"branch_weights\", i32 10000, i32 1}}\n!1 = !{{!\"branch_weights\", i32 7, i32 1}}\n!2 = !{{}}\n"
-        )
+        ))
+    }
+
+    /// Starts another piece of the function; see [`split`]. No [`Join`] may be open.
+    pub fn cut(&self) {
+        self.fall_into(self.block(split::PIECE));
+        self.last_cut.set(Some(self.names.get()));
+    }
+
+    /// About how many instructions have been written since the last cut.
+    pub fn piece_length(&self) -> u32 {
+        self.names.get() - self.last_cut.get().unwrap_or(0)
     }
 
     fn number(&self) -> u32 {
@@ -213,7 +242,9 @@ impl Code {
 
     /// A name for a value that is defined later.
     pub fn reserve(&self, ty: Ty) -> Val {
-        Val::named(ty, &format!("%v{}", self.number()))
+        let number = self.number();
+        self.values.borrow_mut().insert(number, ty);
+        Val::named(ty, &format!("%v{number}"))
     }
 
     pub fn value(&self, ty: Ty, text: fmt::Arguments<'_>) -> Val {
@@ -338,7 +369,14 @@ impl Code {
         });
     }
 
+    /// A stack slot that keeps its contents from one statement to the next.
     pub fn allocate(&self, ty: Ty) -> Val {
+        self.variables.borrow_mut().insert(self.names.get(), ty);
+        self.temporary(ty)
+    }
+
+    /// A stack slot for use within a statement.
+    pub fn temporary(&self, ty: Ty) -> Val {
         self.at_entry(|| {
             self.value(
                 Ty::POINTER,

@@ -14,6 +14,7 @@ mod instructions;
 mod mask;
 mod phase;
 mod serve;
+mod split;
 mod subgroup;
 
 use std::mem::offset_of;
@@ -32,6 +33,11 @@ use crate::memory::Layout;
 
 /// LLVM's time grows with the square of a block's instructions, and it joins any two that no branch parts.
 const LONGEST_BLOCK: u32 = 1400;
+/// A function with more instructions than this is [`split`] into pieces of about the second length.
+const LONGEST_FUNCTION: usize = 30_000;
+const PIECE_LENGTH: u32 = 1500;
+/// A piece runs on for this many lengths more at most, so as not to end within a loop.
+const MAX_OVERRUN: usize = 4;
 
 pub(super) struct Emitted {
     pub text: String,
@@ -41,7 +47,21 @@ pub(super) struct Emitted {
     pub remarks: Vec<(Location, String)>,
 }
 
-pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emitted, CompileError> {
+/// With a `piece_length`, even a short function is split.
+pub(super) fn emit(
+    program: &Program,
+    gang: Gang,
+    target: Target,
+    piece_length: Option<u32>,
+) -> Result<Emitted, CompileError> {
+    let emitted = write(program, gang, target, piece_length)?;
+    if piece_length.is_none() && emitted.text.lines().count() > LONGEST_FUNCTION {
+        return write(program, gang, target, Some(PIECE_LENGTH));
+    }
+    Ok(emitted)
+}
+
+fn write(program: &Program, gang: Gang, target: Target, piece_length: Option<u32>) -> Result<Emitted, CompileError> {
     let (code, analysis) = (Code::new(target), Analysis::of_gang(program, gang));
     let (steps, homes) = plan::plan(program, gang, &analysis);
     let mut layout = Layout::new(program, gang.width, gang.width)?;
@@ -52,6 +72,7 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
         program,
         gang,
         target,
+        piece_length,
         analysis: &analysis,
         // The lanes that pad the last gang compute addresses too.
         ranges: Ranges::of(program, gang.width * gang.count),
@@ -82,7 +103,16 @@ pub(super) fn emit(program: &Program, gang: Gang, target: Target) -> Result<Emit
     };
     emitter.row_of_workgroups(&steps);
     let Emitter { exchange, remarks, .. } = emitter;
-    Ok(Emitted { text: code.finish(runtime::ENTRY), width: gang.width, layout, sites: exchange.sites, remarks })
+    let text = code.finish(runtime::ENTRY, |bytes| layout.reserve(bytes).map(frame_in_scratch))?;
+    Ok(Emitted { text, width: gang.width, layout, sites: exchange.sites, remarks })
+}
+
+fn frame_in_scratch(offset: u64) -> String {
+    format!(
+        "  %field = getelementptr i8, ptr %context, i64 {}\n  %scratch = load ptr, ptr %field\n  \
+         %frame = getelementptr i8, ptr %scratch, i64 {offset}\n",
+        offset_of!(Context, scratch)
+    )
 }
 
 /// Points to a field of the [`Context`].
@@ -105,6 +135,7 @@ struct Emitter<'a> {
     program: &'a Program,
     gang: Gang,
     target: Target,
+    piece_length: Option<u32>,
     analysis: &'a Analysis,
     ranges: Ranges,
     homes: &'a Homes<'a>,
@@ -183,6 +214,10 @@ impl<'a> Emitter<'a> {
     }
 
     fn statement(&mut self, statement: &'a Statement) {
+        let depth = (self.targets.len() + usize::from(self.gang_index.is_some())).min(MAX_OVERRUN) as u32;
+        if self.piece_length.is_some_and(|length| self.code.piece_length() / (1 + depth) > length) {
+            self.code.cut();
+        }
         if self.code.block_length() > LONGEST_BLOCK {
             self.poll(statement.location.line);
         }

@@ -31,7 +31,7 @@ impl Exchange {
         });
         // The first slot is the mask's. Each has room for a word at its last lane.
         let slot_bytes = (8 * u64::from(gang.width)).max(MASK_BYTES);
-        let area = code.allocate(Ty::int(8).times(slot_bytes as u32 * (most as u32 + 1)));
+        let area = code.temporary(Ty::int(8).times(slot_bytes as u32 * (most as u32 + 1)));
         Self { area, slot_bytes, sites: Vec::new() }
     }
 
