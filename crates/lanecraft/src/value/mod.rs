@@ -5,6 +5,7 @@ mod error;
 mod generate;
 mod json;
 mod npy;
+mod npy_header;
 mod number;
 mod picture;
 mod print;

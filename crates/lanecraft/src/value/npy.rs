@@ -4,8 +4,9 @@ use std::io::{self, Cursor, Read, Take, Write};
 use std::ops::Range;
 
 use lanecraft_spirv::Scalar;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, TypeStr, WriterBuilder};
+use npyz::{DType, Endianness, TypeChar, TypeStr, WriterBuilder};
 
+use super::npy_header::Header;
 use super::number::family;
 use super::shape::Field;
 use super::{Array, Shape, ValueError};
@@ -13,38 +14,34 @@ use super::{Array, Shape, ValueError};
 /// Reads the header of a file, all of which `file` is limited to. The data is left to be read straight into a
 /// buffer, unless it is big-endian or in Fortran order.
 pub(crate) fn read_npy(mut file: Take<Box<dyn Read>>) -> Result<Array<'static>, ValueError> {
-    read_data(&read_header(&mut file)?, file)
+    read_data(&Header::read(&mut file).map_err(ValueError::Npy)?, file)
 }
 
 /// The same for a file of plain numbers, with their type. That tells booleans from bytes, which the array does not.
 pub(crate) fn read_npy_numbers(mut file: Take<Box<dyn Read>>) -> Result<(Scalar, Array<'static>), ValueError> {
-    let header = read_header(&mut file)?;
-    let scalar = match header.dtype() {
+    let header = Header::read(&mut file).map_err(ValueError::Npy)?;
+    let scalar = match &header.dtype {
         DType::Plain(plain) if plain.type_char() == TypeChar::Bool => Scalar::Bool,
-        DType::Plain(plain) => scalar_of(&plain).ok_or_else(|| ValueError::NpyType(header.dtype().descr()))?,
+        DType::Plain(plain) => scalar_of(plain).ok_or_else(|| ValueError::NpyType(header.dtype.descr()))?,
         other => return Err(ValueError::Expected { expected: "an array of plain numbers", found: other.descr() }),
     };
     Ok((scalar, read_data(&header, file)?))
 }
 
-fn read_header(file: &mut impl Read) -> Result<NpyHeader, ValueError> {
-    NpyHeader::from_reader(file).map_err(|cause| ValueError::Npy(cause.to_string()))
-}
-
-fn read_data(header: &NpyHeader, file: Take<Box<dyn Read>>) -> Result<Array<'static>, ValueError> {
-    let (dtype, left) = (header.dtype(), file.limit());
-    let item_size = size_of_dtype(&dtype);
+fn read_data(header: &Header, file: Take<Box<dyn Read>>) -> Result<Array<'static>, ValueError> {
+    let (dtype, left) = (&header.dtype, file.limit());
+    let item_size = size_of_dtype(dtype);
     let mut array =
-        Array { item: shape_of(&dtype)?, item_size, dimensions: header.shape().to_vec(), data: Box::new(file) };
+        Array { item: shape_of(dtype)?, item_size, dimensions: header.dimensions.clone(), data: Box::new(file) };
     let size = array.size();
     if size != left {
         return Err(ValueError::Npy(format!("its header describes {size} bytes of data, but {left} follow")));
     }
     let mut swaps = vec![];
     if size > 0 {
-        big_endian_numbers(&dtype, 0, &mut swaps);
+        big_endian_numbers(dtype, 0, &mut swaps);
     }
-    let transposed = size > 0 && header.order() == Order::Fortran;
+    let transposed = size > 0 && header.is_fortran;
     if swaps.is_empty() && !transposed {
         return Ok(array);
     }
@@ -54,7 +51,7 @@ fn read_data(header: &NpyHeader, file: Take<Box<dyn Read>>) -> Result<Array<'sta
         swaps.iter().for_each(|number| item[number.clone()].reverse());
     }
     if transposed {
-        data = in_c_order(&data, item_size as usize, header);
+        data = in_c_order(&data, item_size as usize, &header.dimensions);
     }
     Ok(Array { data: Box::new(Cursor::new(data)), ..array })
 }
@@ -149,10 +146,11 @@ fn big_endian_numbers(dtype: &DType, offset: u64, found: &mut Vec<Range<usize>>)
     }
 }
 
-fn in_c_order(data: &[u8], item_size: usize, header: &NpyHeader) -> Vec<u8> {
+fn in_c_order(data: &[u8], item_size: usize, dimensions: &[u64]) -> Vec<u8> {
+    let strides: Vec<u64> = (0..dimensions.len()).map(|axis| dimensions[..axis].iter().product()).collect();
     let mut ordered = Vec::with_capacity(data.len());
     for index in 0..(data.len() / item_size) as u64 {
-        let axes = header.shape().iter().zip(header.strides()).rev();
+        let axes = dimensions.iter().zip(&strides).rev();
         let (_, stored) =
             axes.fold((index, 0), |(rest, stored), (length, stride)| (rest / length, stored + rest % length * stride));
         ordered.extend_from_slice(&data[stored as usize * item_size..][..item_size]);

@@ -149,12 +149,11 @@ impl Shape {
         visit: &mut impl FnMut(std::ops::Range<usize>, Scalar) -> Result<(), E>,
     ) -> Result<(), E> {
         match (self, self.packed()) {
-            // An empty runtime array may start beyond the bytes.
-            (Self::List { length: None | Some(0), .. }, _) => Ok(()),
+            // An empty runtime array may start beyond the bytes, and a list may hold any number of empty ones.
+            (Self::List { .. }, _) if self.numbers() == 0 => Ok(()),
             (_, Some(scalar)) | (&Self::Number(scalar), _) => visit(offset..offset + self.extent() as usize, scalar),
-            (Self::List { element, stride, length: Some(length) }, _) => {
-                (0..*length).try_for_each(|index| element.for_each_run(offset + (index * stride) as usize, visit))
-            }
+            (Self::List { element, stride, length }, _) => (0..length.unwrap_or(0))
+                .try_for_each(|index| element.for_each_run(offset + (index * stride) as usize, visit)),
             (Self::Record(fields), _) => {
                 fields.iter().try_for_each(|it| it.shape.for_each_run(offset + it.offset as usize, visit))
             }

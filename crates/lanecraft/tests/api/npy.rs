@@ -76,6 +76,23 @@ fn what_is_saved_has_the_layouts_type_and_loads_again() {
 }
 
 #[test]
+fn a_header_that_overflows_or_nests_without_end_is_refused() {
+    for shape in ["(4294967296, 4294967296)", "(0, 4294967296, 4294967296)"] {
+        assert_fails(load("float x[];", "'<f4'", true, shape, &[]), &["more than 2^64 elements"]);
+    }
+    assert_fails(load("float x[];", "'<f4'", false, &"(".repeat(60), &[]), &["not understood"]);
+    assert_fails(load("float x[];", &"[('a', ".repeat(5000), false, "(1,)", &[]), &["depth", "128"]);
+    assert_fails(load("float x[];", "'<f4'", false, &format!("({})", "1,".repeat(20_000)), &[0; 4]), &["64 lengths"]);
+    assert_fails(load_bytes("float x[];", b"\x93NUMPY\x02\x00\xff\xff\xff\xff"), &["limit of 1048576 bytes"]);
+}
+
+#[test]
+fn headers_may_have_escapes_and_the_longs_of_python_2() {
+    let job = load("uint a; uint b;", r#"[('\x61', '<u4'), ("b", '<u4')]"#, false, "(1L,)", &[1, 0, 0, 0, 2, 0, 0, 0]);
+    assert_eq!(read::<u32>(&job.unwrap(), "B"), [1, 2]);
+}
+
+#[test]
 fn damaged_and_unsuitable_files_are_refused_by_name() {
     assert_fails(load("float x[];", "'<f4'", false, "(3,)", &[0; 8]), &["my array.NPY", "12 bytes", "8 follow"]);
     assert_fails(load("float x[];", "'<f4'", false, "(1000000000000,)", &[]), &["0 follow"]);
@@ -85,4 +102,20 @@ fn damaged_and_unsuitable_files_are_refused_by_name() {
     let whole = saved(&job(&declaring("float x[];"), &["x=[1,2]"]).unwrap());
     (0..whole.len())
         .for_each(|length| assert_fails(load_bytes("float x[];", &whole[..length]), &["invalid .npy file"]));
+}
+
+#[test]
+fn each_version_of_the_header_is_read() {
+    let header = b"{'descr': '|u1', 'fortran_order': True, 'shape': (2L, 2L), }\n";
+    for (version, width) in [(1, 2), (2, 4), (3, 4)] {
+        let file = [b"\x93NUMPY", &[version, 0][..], &header.len().to_le_bytes()[..width], header, &[1, 3, 2, 4]];
+        assert_eq!(read::<u32>(&load_bytes("uint x[];", &file.concat()).unwrap(), "x"), [1, 2, 3, 4]);
+    }
+}
+
+#[test]
+fn a_type_need_not_spell_out_its_byte_order() {
+    for (descr, data) in [("'=u2'", &[7, 0][..]), ("'u2'", &[7, 0]), ("'u1'", &[7])] {
+        assert_eq!(read::<u32>(&load("uint x;", descr, false, "()", data).unwrap(), "x"), [7]);
+    }
 }
