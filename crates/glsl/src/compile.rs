@@ -8,6 +8,9 @@ use crate::include::Includer;
 use crate::prelude::{Prelude, quotable};
 use crate::{Error, Options, glslang, log};
 
+/// For a shader, and again for all that it includes.
+pub(crate) const MAX_GLSL_BYTES: usize = 16 << 20;
+
 /// A compiled shader.
 #[derive(Clone, Debug)]
 pub struct Compiled {
@@ -21,10 +24,12 @@ pub struct Compiled {
 
 /// Compiles a GLSL compute shader. `#include "..."` first looks in the folder of `source.file`.
 pub fn compile(source: &Source, options: &Options, cache: &Cache) -> Result<Compiled, Error> {
+    Error::unless_within(&source.file, source.text.len(), MAX_GLSL_BYTES)?;
     let prelude = Prelude::new(source, options)?;
     let file = quotable(&source.file);
     let input = |extensions: &[String]| glslang::Input {
         code: prelude.code(extensions),
+        version: prelude.version(),
         file: &file,
         entry: options.entry.as_deref().unwrap_or("main"),
         target_env: options.target_env.unwrap_or_default(),
@@ -53,11 +58,11 @@ pub fn compile(source: &Source, options: &Options, cache: &Cache) -> Result<Comp
     let mut supplied_extensions = vec![];
     loop {
         let mut includer = Includer::new(source, options);
-        let glslang::Output { words, log } = glslang::run(&input(&supplied_extensions), &mut includer);
+        let (glslang::Output { words, log }, includes) = glslang::run(&input(&supplied_extensions), &mut includer)?;
         match log::missing_extended_types(&log) {
             Some(name) if !options.strict && !supplied_extensions.contains(&name) => supplied_extensions.push(name),
             _ => {
-                let entry = Entry { words, log, supplied_extensions, includes: includer.trace.clone() };
+                let entry = Entry { words, log, supplied_extensions, includes };
                 if !entry.words.is_empty() {
                     cached::store(cache, &key, &entry);
                 }

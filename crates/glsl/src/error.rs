@@ -26,12 +26,34 @@ pub enum Error {
     /// A module that SPIRV-Tools rejects, with its words.
     #[error("invalid SPIR-V: {0}")]
     InvalidModule(String),
+    /// An input that is too large to try.
+    #[error("{what} is over the limit of {limit} bytes")]
+    TooLarge {
+        /// The input's name.
+        what: String,
+        /// The most that is taken.
+        limit: usize,
+    },
+    /// An input on which glslang or SPIRV-Tools crashed, or used up its time or memory.
+    #[error("{tool} {reason}")]
+    Stopped {
+        /// Which of them.
+        tool: &'static str,
+        /// What became of it.
+        reason: String,
+    },
     /// A flag that the optimiser does not take.
     #[error("spirv-opt has no flag `{0}`")]
     OptimizerFlag(String),
     /// What was asked of SPIRV-Tools in a build without it.
     #[error("{0} needs lanecraft's `spirv-tools` feature")]
     NeedsSpirvTools(&'static str),
+}
+
+impl Error {
+    pub(crate) fn unless_within(what: &str, bytes: usize, limit: usize) -> Result<(), Self> {
+        if bytes > limit { Err(Self::TooLarge { what: what.to_owned(), limit }) } else { Ok(()) }
+    }
 }
 
 impl From<Diagnostic> for Error {

@@ -18,6 +18,7 @@ mod compile;
 mod error;
 mod glslang;
 mod include;
+mod isolated;
 mod log;
 mod options;
 mod prelude;

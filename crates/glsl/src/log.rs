@@ -58,6 +58,8 @@ fn diagnostic(severity: Severity, text: &str, shader: &Source, sources: &Sources
     };
     let message = match (token, reason.split_once(" for header name: ")) {
         ("#include", Some((ours, _))) => ours.to_owned(),
+        // That is bison's word for a full stack.
+        ("", _) if reason.starts_with("memory exhausted") => "this nests too deeply for glslang".to_owned(),
         ("", _) => reason.to_owned(),
         _ => format!("`{token}`: {reason}"),
     };

@@ -52,6 +52,11 @@ impl Prelude {
         })
     }
 
+    /// The number and the profile after `#version`.
+    pub fn version(&self) -> &str {
+        self.head.rsplit("version").next().unwrap_or_default().trim()
+    }
+
     /// The text for glslang, with `extensions` enabled.
     pub fn code(&self, extensions: &[String]) -> String {
         format!("{}\n{}{}\n", self.head, extensions.iter().map(|name| enable(name)).collect::<String>(), self.rest)
@@ -72,7 +77,7 @@ pub(crate) fn quotable(file: &str) -> String {
 fn reject_binary(source: &Source) -> Result<(), Error> {
     let Some(position) = source.text.find('\0') else { return Ok(()) };
     let message = format!("{} is not GLSL: line {} holds a NUL byte", source.file, line_at(source, position));
-    Err(Diagnostic::error(message).with_help("the name of a SPIR-V file must end in .spv").into())
+    Err(Diagnostic::error(message).with_help("save it as UTF-8; UTF-16 needs a byte-order mark").into())
 }
 
 pub(crate) fn in_identifier(character: char) -> bool {

@@ -55,9 +55,11 @@ impl Error {
 pub(crate) struct Limit(&'static str, u64);
 
 impl Limit {
+    pub const MODULE_BYTES: Self = Self("the module's size in bytes", 1 << 26);
     pub const NESTING: Self = Self("the depth of nested control flow and calls", lanecraft_ir::MAX_NESTING);
     pub const TYPE_NESTING: Self = Self("the depth of a type", 64);
     pub const TYPE_PARTS: Self = Self("the number of members in a type", 1 << 16);
+    pub const LAID_OUT: Self = Self("the number of members in the types of all variables", 1 << 20);
     pub const INLINED_SIZE: Self = Self("the number of operations after inlining", 1 << 22);
     pub const SCALARS: Self = Self("the number of scalars in one value", 1 << 18);
     pub const VARIABLE_BYTES: Self = Self("a variable's size in bytes", 1 << 26);

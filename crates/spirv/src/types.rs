@@ -1,5 +1,7 @@
 //! A module's types after specialization, and their layouts in memory.
 
+use std::cell::Cell;
+
 use lanecraft_ir::Type;
 use lanecraft_ir::image::{Dimension, ImageFormat, ImageType, Numeric};
 use rustc_hash::FxHashMap;
@@ -49,6 +51,8 @@ struct TypeInfo {
 pub(crate) struct Types<'m> {
     module: &'m Module,
     table: FxHashMap<Id, TypeInfo>,
+    /// The members in all layouts so far. A layout spells out each use of a structure, so they multiply.
+    laid_out: Cell<u64>,
 }
 
 /// The scalar that an `OpTypeBool`, `OpTypeInt` or `OpTypeFloat` declares.
@@ -95,7 +99,7 @@ pub(crate) fn is_decorated(class: StorageClass) -> bool {
 
 impl<'m> Types<'m> {
     pub fn new(module: &'m Module) -> Self {
-        Self { module, table: FxHashMap::default() }
+        Self { module, table: FxHashMap::default(), laid_out: 0.into() }
     }
 
     /// Adds the type that `instruction` declares; `length` gives the value of an array's length.
@@ -256,6 +260,10 @@ impl<'m> Types<'m> {
 
     /// `owner` is the structure member whose decorations say how matrices are laid out.
     fn layout_within(&self, id: Id, decorated: bool, owner: Option<(Id, u32)>) -> Result<Layout> {
+        let names =
+            self.module.name(id).len() + owner.map_or(0, |(id, place)| self.module.member_name(id, place).len());
+        // A long name takes the memory of several members.
+        self.laid_out.set(Limit::LAID_OUT.check(self.laid_out.get() + 1 + names as u64 / 128)?.into());
         let decoration = |id, member, decoration| self.module.decoration(id, member, decoration).filter(|_| decorated);
         Ok(match *self.shape(id)? {
             Shape::Scalar(scalar) => Layout::Scalar(scalar),

@@ -5,6 +5,7 @@ use std::ffi::{CString, c_char, c_void};
 use glslang_sys as sys;
 
 use crate::include::{Header, Includer, Request};
+use crate::isolated::Extend;
 
 /// For a `callbacks_ctx` that points to a [`Context`]. Nothing is freed before the context is.
 pub(super) const TABLE: sys::glsl_include_callbacks_t = sys::glsl_include_callbacks_t {
@@ -15,6 +16,7 @@ pub(super) const TABLE: sys::glsl_include_callbacks_t = sys::glsl_include_callba
 
 pub(super) struct Context<'a, 'b> {
     includer: &'a mut Includer<'b>,
+    extend: Extend<'a>,
     /// Owns the strings that glslang reads until it has finished.
     answers: Vec<(CString, String)>,
     /// glslang copies this as soon as a call returns.
@@ -24,17 +26,18 @@ pub(super) struct Context<'a, 'b> {
 }
 
 impl<'a, 'b> Context<'a, 'b> {
-    pub fn new(includer: &'a mut Includer<'b>) -> Self {
-        Self { includer, answers: vec![], result: None, failure: None }
+    pub fn new(includer: &'a mut Includer<'b>, extend: Extend<'a>) -> Self {
+        Self { includer, extend, answers: vec![], result: None, failure: None }
     }
 
     fn answer(&mut self, request: Request) -> *mut sys::glsl_include_result_t {
-        let quoted = request.quoted;
+        let (quoted, known) = (request.quoted, self.includer.distinct_bytes());
         let header = self.failure.take().map_or_else(|| self.includer.include(request), Err).unwrap_or_else(|reason| {
             self.failure = quoted.then(|| reason.clone());
             // With no name, the text is an error message.
             Header { name: String::new(), text: reason }
         });
+        (self.extend)(self.includer.distinct_bytes() - known);
         self.answers.push((CString::new(header.name).unwrap_or_default(), header.text));
         let (name, text) = &self.answers[self.answers.len() - 1];
         self.result.insert(sys::glsl_include_result_t {

@@ -5,27 +5,29 @@ mod callbacks;
 mod limits;
 
 use std::ffi::{CStr, CString, c_char};
-use std::sync::Once;
-use std::thread;
+use std::sync::{Mutex, Once, PoisonError};
 
 use glslang_sys as sys;
+use lanecraft_report::Source;
+use serde::{Deserialize, Serialize};
 
-use crate::TargetEnv;
-use crate::include::Includer;
+use crate::include::{Includer, Trace};
+use crate::isolated::{self, Budget, Extend};
+use crate::{Error, Options, TargetEnv};
 
 const STAGE: sys::glslang_stage_t = sys::glslang_stage_t::Compute;
-/// glslang recurses once for each term of an expression, so a generated shader overflows an ordinary stack. Only the
-/// pages that it touches cost memory.
-const STACK_BYTES: usize = 256 << 20;
 
 /// No string here holds a NUL.
 pub(crate) struct Input<'a> {
     pub code: String,
+    /// What follows `#version` in the code.
+    pub version: &'a str,
     pub file: &'a str,
     pub entry: &'a str,
     pub target_env: TargetEnv,
 }
 
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Output {
     /// Empty if the compile failed.
     pub words: Vec<u32>,
@@ -49,23 +51,41 @@ pub(crate) fn version() -> String {
     format!("{}.{}.{}", version.major, version.minor, version.patch)
 }
 
-pub(crate) fn run(input: &Input<'_>, includer: &mut Includer<'_>) -> Output {
-    thread::scope(|scope| {
-        match thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, || compile(input, includer)) {
-            Ok(compiler) => compiler.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            Err(cause) => Output { words: vec![], log: format!("ERROR: cannot start the compiler's thread: {cause}") },
-        }
-    })
+/// Afterwards `includer` has read every file that the shader includes, and the trace says what glslang was given.
+pub(crate) fn run(input: &Input<'_>, includer: &mut Includer<'_>) -> Result<(Output, Trace), Error> {
+    build_tables(input);
+    let (output, trace): (Output, Trace) = isolated::run(Budget::new("glslang", input.code.len()), |extend| {
+        let mut includer = includer.clone();
+        (compile(input, &mut includer, extend), includer.trace)
+    })?;
+    // A file that has gone since then only cannot be quoted.
+    trace.iter().for_each(|(request, _)| drop(includer.include(request.clone())));
+    Ok((output, trace))
 }
 
-fn compile(input: &Input<'_>, includer: &mut Includer<'_>) -> Output {
+/// glslang's tables of built-ins for a version take many times as long as a compile, so each child inherits them.
+fn build_tables(input: &Input<'_>) {
+    static BUILT: Mutex<Vec<(String, TargetEnv)>> = Mutex::new(Vec::new());
+    isolated::prepare(|| {
+        let (mut built, key) =
+            (BUILT.lock().unwrap_or_else(PoisonError::into_inner), (input.version, input.target_env));
+        if !built.iter().any(|(version, env)| (&**version, *env) == key) {
+            let empty =
+                Input { code: format!("#version {}\nvoid main() {{}}\n", input.version), entry: "main", ..*input };
+            compile(&empty, &mut Includer::new(&Source::new("", ""), &Options::default()), &mut |_| ());
+            built.push((input.version.to_owned(), input.target_env));
+        }
+    });
+}
+
+fn compile(input: &Input<'_>, includer: &mut Includer<'_>, extend: Extend<'_>) -> Output {
     static INITIALIZE: Once = Once::new();
     // SAFETY: it has no preconditions; afterwards any thread may compile objects of its own.
     INITIALIZE.call_once(|| _ = unsafe { sys::glslang_initialize_process() });
 
     let [code, file, entry] = [&input.code, input.file, input.entry].map(|text| CString::new(text).unwrap_or_default());
     let limits = limits::for_compute();
-    let mut context = callbacks::Context::new(includer);
+    let mut context = callbacks::Context::new(includer, extend);
     let raw = sys::glslang_input_t {
         language: sys::glslang_source_t::GLSL,
         stage: STAGE,

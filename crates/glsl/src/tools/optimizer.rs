@@ -3,14 +3,21 @@
 
 use std::ffi::{CStr, CString, c_char, c_void};
 
+use serde::{Deserialize, Serialize};
 use spirv_tools_sys::diagnostics::{MessageLevel, Position};
 use spirv_tools_sys::{opt, shared};
-
-use crate::Error;
 
 unsafe extern "C" {
     /// In `libspirv.h`. Its optimizer is the same C++ object that `optimizer_create` makes.
     fn spvOptimizerRegisterPassFromFlag(optimizer: *mut opt::Optimizer, flag: *const c_char) -> bool;
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) enum Failure {
+    /// A flag that it does not take.
+    Flag(String),
+    /// What the passes said.
+    Pass(Vec<String>),
 }
 
 struct Optimizer(*mut opt::Optimizer, *mut opt::OptimizerOptions);
@@ -26,18 +33,14 @@ impl Drop for Optimizer {
 }
 
 /// `words` must be a valid module.
-pub(super) fn run<'a>(
-    words: &[u32],
-    env: shared::TargetEnv,
-    flags: impl Iterator<Item = &'a str>,
-) -> Result<Vec<u32>, Error> {
+pub(super) fn run(words: &[u32], env: shared::TargetEnv, flags: &[&str]) -> Result<Vec<u32>, Failure> {
     // SAFETY: neither has preconditions.
     let optimizer = unsafe { Optimizer(opt::optimizer_create(env), opt::optimizer_options_create()) };
-    for flag in flags {
+    for &flag in flags {
         // SAFETY: the optimizer is alive, and the flag is a C string.
         let register = |flag: CString| unsafe { spvOptimizerRegisterPassFromFlag(optimizer.0, flag.as_ptr()) };
         if !CString::new(flag).is_ok_and(register) {
-            return Err(Error::OptimizerFlag(flag.to_owned()));
+            return Err(Failure::Flag(flag.to_owned()));
         }
     }
     let (mut binary, mut messages) = (std::ptr::null_mut(), Vec::<String>::new());
@@ -49,7 +52,7 @@ pub(super) fn run<'a>(
         let status =
             opt::optimizer_run(optimizer.0, words.as_ptr(), words.len(), &mut binary, collect, context, optimizer.1);
         if status != shared::SpirvResult::Success || binary.is_null() {
-            return Err(Error::InvalidModule(format!("spirv-opt failed: {}", messages.join("; "))));
+            return Err(Failure::Pass(messages));
         }
         let optimized = std::slice::from_raw_parts((*binary).code, (*binary).size).to_vec();
         shared::binary_destroy(binary);

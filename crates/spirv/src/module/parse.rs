@@ -4,6 +4,7 @@ use rustc_hash::FxHashMap;
 use spirv::{Capability, Decoration, ExecutionModel, MAGIC_NUMBER, NonsemanticShaderDebuginfo100Op as Debug, Op};
 
 use super::{Function, Instruction, Module, Span, literal};
+use crate::error::Limit;
 use crate::{Error, ErrorKind, Id, Result, Scalar, SpecConstant, types};
 
 pub(super) const HEADER_WORDS: usize = 5;
@@ -16,10 +17,11 @@ pub(super) fn parse(mut words: Vec<u32>) -> Result<Module> {
         }
         Some(&first) => return Err(ErrorKind::Magic(first).into()),
     }
+    Limit::MODULE_BYTES.check(size_of_val(&*words) as u64)?;
     if words.len() <= HEADER_WORDS {
         return Err(truncated("it ends before its first instruction".into()));
     }
-    let mut parser = Parser::default();
+    let mut parser = Parser { source_room: size_of_val(&*words), ..Parser::default() };
     let mut start = HEADER_WORDS;
     while let Some(&first) = words.get(start) {
         let (length, opcode) = ((first >> 16) as u16, first & 0xffff);
@@ -52,6 +54,8 @@ struct Parser {
     function: Option<(Id, Function)>,
     block: Option<Id>,
     last_source: Option<Id>,
+    /// How much more source text is kept. One string can be appended any number of times.
+    source_room: usize,
     scalars: FxHashMap<Id, Scalar>,
     /// What debug instructions refer to: each constant's first word, and each `DebugSource`'s file.
     debug_operands: FxHashMap<Id, u32>,
@@ -106,7 +110,8 @@ impl Parser {
 
     fn source(&mut self, file: Option<Id>, text: &str) {
         self.last_source = file;
-        if let Some(file) = file.filter(|_| !text.is_empty()) {
+        if let Some(file) = file.filter(|_| (1..=self.source_room).contains(&text.len())) {
+            self.source_room -= text.len();
             self.module.sources.entry(file).or_default().push_str(text);
         }
     }
