@@ -28,13 +28,18 @@ pub(crate) fn is_word(text: &str) -> bool {
 /// Amber stops at those three letters anywhere, even within `BLEND`, and then fails on what follows. Every script
 /// that it can read has them as the last word of a line, and outside a comment or a directive.
 pub(crate) fn find_end(text: &str) -> Option<usize> {
-    text.match_indices("END").map(|(position, _)| position).find(|&position| {
-        let before = text[..position].rsplit('\n').next().unwrap_or_default().trim_start();
-        let after = text[position + 3..].trim_start_matches(is_blank);
-        !before.ends_with(|last: char| last.is_alphanumeric() || last == '_')
-            && !before.contains("//")
-            && !before.starts_with(['#', ';'])
-            && (after.is_empty() || after.starts_with(['\n', '#']))
+    let in_line = |line: &str| {
+        let code = line.split("//").next().filter(|code| !code.trim_start().starts_with(['#', ';']))?;
+        code.match_indices("END").map(|(position, _)| position).find(|&position| {
+            let after = line[position + 3..].trim_start();
+            !line[..position].ends_with(|last: char| last.is_alphanumeric() || last == '_')
+                && (after.is_empty() || after.starts_with('#'))
+        })
+    };
+    let mut start = 0;
+    text.split_inclusive('\n').find_map(|line| {
+        start += line.len();
+        Some(start - line.len() + in_line(line)?)
     })
 }
 

@@ -44,6 +44,13 @@ fn raw_text_ends_only_at_a_closing_end() {
 }
 
 #[test]
+fn a_long_line_of_ends_that_close_nothing_is_read_once() {
+    let line = "END,".repeat(1 << 20);
+    let script = parse(&format!("#!amber\nSHADER compute s GLSL\n{line}\nEND")).unwrap();
+    assert!(matches!(&script.shaders[0].code, Code::Inline(text) if text.text.trim_end() == line));
+}
+
+#[test]
 fn a_derived_pipeline_overrides_its_parent() {
     let script = parse(EVERYTHING).unwrap();
     let (parent, child) = (script.pipeline("parent").unwrap(), script.pipeline("child").unwrap());
