@@ -156,6 +156,7 @@ fn mapped_bytes() -> Option<u64> {
     Some(status.split_once("VmSize:")?.1.split_whitespace().next()?.parse::<u64>().ok()? << 10)
 }
 
+#[allow(clippy::useless_conversion, reason = "`rlim_t` is not `u64` on every system")]
 fn impose(budget: Budget, mapped: Option<u64>) {
     let memory = mapped.map(|mapped| (libc::RLIMIT_AS, mapped + budget.memory()));
     for (resource, amount) in memory.into_iter().chain([(libc::RLIMIT_CPU, budget.seconds())]) {

@@ -53,3 +53,23 @@ fn warnings_come_with_the_module() {
     assert_eq!(notes.len(), 1, "{notes:?}");
     assert_eq!(notes[0].locations[0].line, 2);
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_shader_that_swamps_glslang_leaves_other_threads_and_later_compiles_alone() {
+    let level = |n: u32| {
+        let (before, parts) = (n - 1, vec![format!("c{}", n - 1); 64].join(","));
+        format!("struct S{n} {{ S{before} a[64]; }}; const S{n} c{n} = S{n}(S{before}[]({parts}));\n")
+    };
+    let levels: String = (1..=4).map(level).collect();
+    let bomb = format!("{HEAD}struct S0 {{ dmat4 a; }}; const S0 c0 = S0(dmat4(1));\n{levels}void main() {{}}");
+    let compiles = |value: u32| {
+        let compiled = build(&format!("{HEAD}void main() {{ x = {value}u; }}"), &Options::default());
+        assert!(has_constant(&compiled.unwrap(), value));
+    };
+    std::thread::scope(|scope| {
+        (0..4).for_each(|thread| drop(scope.spawn(move || (0..10).for_each(|round| compiles(100 * thread + round)))));
+        assert!(matches!(build(&bomb, &Options::default()), Err(Error::Stopped { tool: "glslang", .. })));
+    });
+    compiles(7);
+}
