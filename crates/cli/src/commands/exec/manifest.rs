@@ -46,5 +46,7 @@ pub fn missing() -> Diagnostic {
     let name = library_name();
     Diagnostic::error(format!("the Vulkan driver, {name}, is not beside this command or in ../lib/lanecraft from it"))
         .with_help("`cargo install` cannot bring it. The wheel and the release archive have it")
-        .with_help(format!("or run `cargo build --release` in lanecraft's source, and copy target/release/{name} there"))
+        .with_help(format!(
+            "or run `cargo build --release` in lanecraft's source, and copy target/release/{name} there"
+        ))
 }
