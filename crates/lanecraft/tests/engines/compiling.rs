@@ -78,6 +78,18 @@ fn large_arrays_are_copied_whole() {
 }
 
 #[test]
+fn an_arm_that_a_constant_switches_off_is_not_imported() {
+    let glsl = "#version 450\nlayout(binding = 0) buffer B { float x; };\nlayout(constant_id = 0) const int MODE = 0;
+        void main() { if (MODE == 0) x = sin(x); else x = cos(x); }";
+    for (mode, expected) in [(0, [true, false]), (1, [false, true])] {
+        let shader = compile(glsl);
+        let program = shader.module().import(None, &shader.constants([("MODE", mode)]).unwrap(), &Default::default());
+        let text = program.unwrap().to_string().to_lowercase();
+        assert_eq!(["sin", "cos"].map(|name| text.contains(name)), expected, "{text}");
+    }
+}
+
+#[test]
 fn calls_that_multiply_are_refused() {
     let functions: String =
         (1..40).map(|level| format!("void f{level}() {{ f{0}(); f{0}(); }}\n", level - 1)).collect();

@@ -258,6 +258,10 @@ impl<'a> Importer<'a> {
         if arms[0] == arms[1] {
             return Ok(Next::Block(arms[0]));
         }
+        // Specialization switches off most of some shaders.
+        if let Some(truth) = condition.constant() {
+            return Ok(Next::Block(arms[usize::from(truth == 0)]));
+        }
         for (arm, block) in arms.into_iter().enumerate().filter(|&(_, block)| tail != Some(block)) {
             if let Some(label) = frame.exit_to(block) {
                 self.builder.when(if arm == 0 { condition } else { !condition }.value, leave(label));
