@@ -77,9 +77,13 @@ impl<'a> Contents<'a> {
     }
 }
 
-fn zeros(layout: &Layout, elements: u64) -> Result<Vec<u8>, DataError> {
+fn size(layout: &Layout, elements: u64) -> Result<usize, DataError> {
     let size = elements.checked_mul(layout.stride).filter(|&size| size <= MAX_BUFFER_BYTES as u64);
-    Ok(vec![0; size.ok_or(DataError::TooLarge { elements, stride: layout.stride })? as usize])
+    Ok(size.ok_or(DataError::TooLarge { elements, stride: layout.stride })? as usize)
+}
+
+fn zeros(layout: &Layout, elements: u64) -> Result<Vec<u8>, DataError> {
+    Ok(vec![0; size(layout, elements)?])
 }
 
 /// `elements` elements, with as many of `values` as they hold.
@@ -105,9 +109,7 @@ fn listed(layout: &Layout, values: &[Number], declared: Option<u64>) -> Result<V
 
 fn filled(layout: &Layout, value: Number, elements: u64) -> Result<Vec<u8>, DataError> {
     let element = encoded(layout, 1, std::iter::repeat(value))?;
-    let mut bytes = zeros(layout, elements)?;
-    bytes.chunks_exact_mut(element.len()).for_each(|each| each.copy_from_slice(&element));
-    Ok(bytes)
+    Ok(element.repeat(size(layout, elements)? / element.len()))
 }
 
 /// Floats are summed step by step in f64, as Amber does.

@@ -157,7 +157,10 @@ fn comparable(a: &Contents<'_>, b: &Contents<'_>) -> Outcome {
 /// The same bytes, those of the padding included.
 pub(super) fn equal(a: &Contents<'_>, b: &Contents<'_>) -> Outcome {
     comparable(a, b)?;
-    let Some(first) = a.bytes.iter().zip(&b.bytes).position(|(a, b)| a != b) else { return Ok(()) };
+    if a.bytes == b.bytes {
+        return Ok(());
+    }
+    let first = a.bytes.iter().zip(&b.bytes).take_while(|(a, b)| a == b).count();
     let show = |field: Field, bytes| match field.class {
         // Two NaNs may differ in their bits alone.
         Class::Float => format!("{} ({:#x})", field.read(bytes), field.bits(bytes)),
