@@ -70,6 +70,17 @@ fn devices_lists_each_name() {
     assert_contains(&text, &all_devices());
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn bash_completes_commands_and_options() {
+    let script = r#"source <(lanecraft completions bash)
+        offer() { COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _lanecraft "$1" "${@: -1}" "${@: -2:1}"; echo "${COMPREPLY[*]}"; }
+        offer lanecraft insp
+        offer lanecraft run --subg"#;
+    let folder = Folder::new().with("complete.bash", script);
+    assert_eq!(finish(&mut folder.shell("bash complete.bash")).stdout, "inspect\n--subgroup-size\n");
+}
+
 #[test]
 fn without_a_vulkan_driver_only_vulkan_is_missing() {
     let folder = Folder::new();
