@@ -34,9 +34,17 @@ impl Format {
     }
 }
 
+/// An archive is easily taken for one array, and its raw bytes are never what is meant.
+fn refuse_archive(path: &Path) -> io::Result<()> {
+    match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz")) {
+        true => Err(io::Error::other("a .npz file is an archive of arrays; give each array a .npy file of its own")),
+        false => Ok(()),
+    }
+}
+
 /// Opens a file of at most `limit` bytes. The reader's own limit is the number of bytes left in it.
 pub(crate) fn open(path: &Path, limit: u64) -> Result<io::Take<Box<dyn Read>>> {
-    let opened = File::open(path).and_then(|file| {
+    let opened = refuse_archive(path).and_then(|()| File::open(path)).and_then(|file| {
         let metadata = file.metadata()?;
         let (size, reader): (u64, Box<dyn Read>) = if metadata.is_file() {
             (metadata.len(), Box::new(file))
@@ -70,6 +78,7 @@ pub(crate) struct Destination {
 
 impl Destination {
     pub fn new(path: &Path) -> Result<Self> {
+        refuse_archive(path).map_err(write_error(path))?;
         let replaces = match fs::metadata(path) {
             Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             Ok(metadata) if !metadata.is_file() => Ok(None),

@@ -23,6 +23,8 @@ const MAGIC: u32 = 0x0723_0203;
 pub struct Shader {
     parts: Arc<Parts>,
     entry: Option<String>,
+    /// Whether glslang made the module, so that it is valid.
+    is_compiled: bool,
 }
 
 #[derive(Debug)]
@@ -49,7 +51,8 @@ impl Shader {
     /// Compiles GLSL, or finds it in the disk cache.
     pub fn from_glsl(source: &Source, options: &CompileOptions) -> Result<Self> {
         let compiled = lanecraft_glsl::compile(source, options, &Cache::from_env())?;
-        Self::new(&source.file, Module::from_words(compiled.words), compiled.sources, compiled.notes)
+        let shader = Self::new(&source.file, Module::from_words(compiled.words), compiled.sources, compiled.notes)?;
+        Ok(Self { is_compiled: true, ..shader })
     }
 
     /// Assembles SPIR-V, which needs the `spirv-tools` feature.
@@ -74,7 +77,9 @@ impl Shader {
     ) -> Result<Self> {
         let file = file.to_owned();
         match module {
-            Ok(module) => Ok(Self { parts: Arc::new(Parts { file, module, sources, notes }), entry: None }),
+            Ok(module) => {
+                Ok(Self { parts: Arc::new(Parts { file, module, sources, notes }), entry: None, is_compiled: false })
+            }
             Err(cause) => {
                 let location = cause.line.as_ref().map(|at| Box::new(sources.locate(&at.file, at.line)));
                 Err(Error::Module { file, cause: Box::new(cause), location })
@@ -141,6 +146,17 @@ impl Shader {
 
     pub(crate) fn file(&self) -> &str {
         &self.parts.file
+    }
+
+    /// Without the `spirv-tools` feature, every module passes.
+    pub(crate) fn validate(&self) -> Result<()> {
+        if self.is_compiled {
+            return Ok(());
+        }
+        match lanecraft_glsl::validate(self.module().words(), Default::default()) {
+            Ok(()) | Err(lanecraft_glsl::Error::NeedsSpirvTools(_)) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
     }
 
     pub(crate) fn import(&self, constants: &Specialization, images: &States) -> Result<Program> {

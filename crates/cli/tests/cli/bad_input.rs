@@ -100,3 +100,26 @@ fn json_format_gives_the_error_as_data_too() {
     let error = &run.json()["errors"][0];
     assert_eq!((error["severity"].as_str(), error["locations"][0]["line"].as_u64()), (Some("error"), Some(2)));
 }
+
+#[test]
+fn an_archive_of_arrays_is_not_taken_for_raw_bytes() {
+    let folder = Folder::new().with("v.npz", b"PK\x03\x04".repeat(4));
+    for arguments in [
+        "run add.comp --in amount=1 --in values=v.npz",
+        "kernel restride v.npz out.bin --from 1 --to 2",
+        &format!("{RUN_ADD} --out values=out.NPZ"),
+    ] {
+        folder.run(arguments).expect(2, &["archive of arrays", ".npy"]);
+    }
+}
+
+#[test]
+fn an_invalid_module_does_not_reach_a_vulkan_driver() {
+    let assembly = "OpCapability Shader\nOpMemoryModel Logical GLSL450\nOpEntryPoint GLCompute %main \"main\"
+        OpExecutionMode %main LocalSize 1 1 1\n%void = OpTypeVoid\n%fn = OpTypeFunction %void\n%int = OpTypeInt 32 0
+        %main = OpFunction %void None %fn\n%entry = OpLabel\n%sum = OpIAdd %int %fn %entry\nOpReturn\nOpFunctionEnd\n";
+    for device in available(&["vulkan:0"]) {
+        let folder = Folder::new().with("a.spvasm", assembly);
+        folder.run(&format!("run a.spvasm --groups 1 --device {device}")).expect(2, &["cannot be a type"]);
+    }
+}

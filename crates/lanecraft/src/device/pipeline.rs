@@ -81,6 +81,8 @@ impl Pipeline {
                 }
             }
             Backend::Vulkan(vulkan) => {
+                // A driver may crash on an invalid module.
+                shader.validate()?;
                 let pipeline =
                     vulkan.pipeline(shader.module(), &interface, &options.constants, &options.for_vulkan())?;
                 Code::Vulkan(vulkan.clone(), Box::new(pipeline))

@@ -58,7 +58,7 @@ fn pipelines<'a>(
     for declared in &script.shaders {
         let mut users = script.pipelines.iter().filter(|pipeline| pipeline.shader == declared.name).peekable();
         if users.peek().is_some() {
-            let shader = shader::compile(file, script, declared, device)?;
+            let shader = shader::compile(file, script, declared)?;
             for pipeline in users {
                 pipelines.insert(pipeline.name.as_str(), prepare(file, script, pipeline, &shader, device, options)?);
             }

@@ -5,19 +5,14 @@ use lanecraft_glsl::TargetEnv;
 use lanecraft_report::Source;
 
 use super::file::{ScriptFile, Stop, parse};
-use crate::{CompileOptions, Device, Error, Result, Shader};
+use crate::{CompileOptions, Result, Shader};
 
 /// What is tried, in order, for a shader without `TARGET_ENV`. The conformance suite sets that from outside its
 /// scripts. The oldest comes first since later versions drop `BufferBlock` and have other rules for interfaces.
 const TARGET_ENVS: [&str; 4] = ["spv1.3", "spv1.4", "spv1.5", "spv1.6"];
 
 /// Compiles a shader. Its lines are those of the script, or of the file that it names.
-pub(super) fn compile(
-    file: &ScriptFile,
-    script: &Script,
-    shader: &lanecraft_amber::Shader,
-    device: &Device,
-) -> Result<Shader, Stop> {
+pub(super) fn compile(file: &ScriptFile, script: &Script, shader: &lanecraft_amber::Shader) -> Result<Shader, Stop> {
     let in_script = |Text { line, text }: &Text| Source::new(&file.source.file, text).starting_at(*line);
     let stop = |error| file.stop(shader.line, &error);
     let (source, bytes) = match &shader.code {
@@ -38,7 +33,7 @@ pub(super) fn compile(
         from(&source, &options)
     };
     let compiled = match shader.language {
-        Language::Glsl => return first_success(&envs, |env| for_env(env, Shader::from_glsl)).map_err(stop),
+        Language::Glsl => first_success(&envs, |env| for_env(env, Shader::from_glsl)),
         Language::Assembly if envs.len() == 1 => for_env(envs[0], Shader::from_assembly),
         // The CPU runs modules that the validator rejects, so it is only asked which version suits.
         Language::Assembly => first_success(&envs, |env| for_env(env, Shader::from_assembly).and_then(validated))
@@ -46,8 +41,7 @@ pub(super) fn compile(
         Language::Hex => Shader::from_spirv(&source.file, &parse(&source, lanecraft_amber::parse_hex)?),
         Language::Binary => Shader::from_spirv(&source.file, &bytes),
     };
-    // A driver may crash on an invalid module, and take all other scripts with it.
-    if device.vulkan_info().is_some() { compiled.and_then(validated) } else { compiled }.map_err(stop)
+    compiled.map_err(stop)
 }
 
 /// The result for the first environment that works, or else the error for the first of all.
@@ -56,5 +50,5 @@ fn first_success(envs: &[TargetEnv], mut attempt: impl FnMut(TargetEnv) -> Resul
 }
 
 fn validated(shader: Shader) -> Result<Shader> {
-    lanecraft_glsl::validate(shader.module().words(), TargetEnv::default()).map(|()| shader).map_err(Error::from)
+    shader.validate().map(|()| shader)
 }
