@@ -211,16 +211,23 @@ fn bad_pictures_and_sizes_are_refused_with_their_cause() {
     let mut writer = png::Encoder::new(&mut huge, 30000, 30000).write_header().unwrap();
     writer.write_chunk(png::chunk::IDAT, &[]).unwrap();
     drop(writer);
+    let mut palette = vec![];
+    let mut encoder = png::Encoder::new(&mut palette, 1, 1);
+    encoder.set_color(png::ColorType::Indexed);
+    encoder.set_palette(&[1, 2, 3, 4][..]);
+    encoder.write_header().unwrap().write_image_data(&[0]).unwrap();
     let mut flipped = png.clone();
     flipped[png.len() / 2] ^= 1;
     let folder =
         Folder::new().with("a.comp", BLUR).with("huge.png", huge).with("flipped.png", flipped).with("out.png", "kept");
     let folder = folder.with("cut.png", &png[..png.len() / 2]).with("cut.jpg", &jpeg[..jpeg.len() * 3 / 4]);
-    let folder = folder.with("text.png", "words").with("empty.png", "").with("a.raw", [0; 16]);
+    let folder =
+        folder.with("text.png", "words").with("empty.png", "").with("a.raw", [0; 16]).with("palette.png", palette);
     for (source, cause) in [
         ("cut.png", "cut.png: not a readable PNG or JPEG"),
         ("flipped.png", "flipped.png: not a readable"),
         ("cut.jpg", "cut short"),
+        ("palette.png", "palette ends within a colour"),
         ("text.png", "text.png: not a readable"),
         ("empty.png", "empty.png: not a readable"),
         ("huge.png", "30000x30000 is over the limit"),

@@ -31,6 +31,9 @@ impl Picture {
         if bytes.starts_with(JPEG_START) && !reaches_jpeg_end(bytes) {
             return Err(ValueError::Picture("it is cut short".into()));
         }
+        if has_partial_palette(bytes) {
+            return Err(ValueError::Picture("its palette ends within a colour".into()));
+        }
         let orientation = decoder.orientation().map_err(invalid)?;
         let mut picture = DynamicImage::from_decoder(decoder).map_err(invalid)?;
         picture.apply_orientation(orientation);
@@ -65,6 +68,12 @@ impl Picture {
             data: Box::new(Cursor::new(bytes)),
         }
     }
+}
+
+/// The decoder would panic on it.
+fn has_partial_palette(bytes: &[u8]) -> bool {
+    let reader = png::Decoder::new(Cursor::new(bytes)).read_info();
+    reader.is_ok_and(|reader| reader.info().palette.as_ref().is_some_and(|palette| !palette.len().is_multiple_of(3)))
 }
 
 /// The decoder would paint the missing part grey. Segments are skipped whole, since a thumbnail has an end of its own.
