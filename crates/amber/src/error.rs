@@ -58,7 +58,7 @@ impl ErrorKind {
 /// Text that would be read back as something else. AmberScript has no way to escape it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unprintable {
-    /// A name that is not one word.
+    /// A name that is not one word, or a structure's that is also a built-in type's.
     #[error("{0:?} cannot be a name in AmberScript")]
     Name(String),
     /// The named shader or virtual file holds the word that would end it.

@@ -96,6 +96,10 @@ impl Printer {
     }
 
     fn structure(&mut self, structure: &Struct) -> Result<(), Unprintable> {
+        // It would hide that type from the buffers, which are printed after it.
+        if Element::parse(&structure.name).is_some() {
+            return Err(Unprintable::Name(structure.name.clone()));
+        }
         self.word("STRUCT").name(&structure.name)?.option("STRIDE", structure.stride).end();
         for member in &structure.members {
             self.word("  ").data_type(&member.data_type)?.name(&member.name)?.option("OFFSET", member.offset);

@@ -152,4 +152,6 @@ fn printing_refuses_text_that_would_become_statements() {
     assert_eq!(print(&script), Err(Unprintable::Text("inline".into())));
     script.shaders[0].name = "a\nRUN".into();
     assert_eq!(print(&script), Err(Unprintable::Name("a\nRUN".into())));
+    let hiding = parse("#!amber\nBUFFER a DATA_TYPE float DATA 1 END\nSTRUCT float\n  int32 m\nEND\n").unwrap();
+    assert_eq!(print(&hiding), Err(Unprintable::Name("float".into())));
 }
