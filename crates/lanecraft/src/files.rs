@@ -14,6 +14,7 @@ pub(crate) enum Format {
     Spirv,
     Assembly,
     Npy,
+    Npz,
     Json,
     Png,
     Jpeg,
@@ -26,6 +27,7 @@ impl Format {
             Some("spv") => Self::Spirv,
             Some("spvasm") => Self::Assembly,
             Some("npy") => Self::Npy,
+            Some("npz") => Self::Npz,
             Some("json") => Self::Json,
             Some("png") => Self::Png,
             Some("jpg" | "jpeg") => Self::Jpeg,
@@ -36,9 +38,11 @@ impl Format {
 
 /// An archive is easily taken for one array, and its raw bytes are never what is meant.
 fn refuse_archive(path: &Path) -> io::Result<()> {
-    match path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npz")) {
-        true => Err(io::Error::other("a .npz file is an archive of arrays; give each array a .npy file of its own")),
-        false => Ok(()),
+    match Format::of(path) {
+        Format::Npz => {
+            Err(io::Error::other("a .npz file is an archive of arrays; give each array a .npy file of its own"))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -2,29 +2,26 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use lanecraft_cache::Cache;
 use lanecraft_cpu::Quoter;
 use lanecraft_ir::image::States;
 use lanecraft_ir::{Program, SourceLine};
 use lanecraft_report::{Diagnostic, Location, Source, Sources};
-use lanecraft_spirv::{Interface, Module, SpecConstant, Specialization};
+use lanecraft_spirv::{Interface, MAGIC_NUMBER, Module, SpecConstant, Specialization};
 
 use crate::files::{self, Format};
 use crate::value::Number;
 use crate::{CompileOptions, Error, NameError, Result};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
-/// Starts a SPIR-V module, and no text.
-const MAGIC: u32 = 0x0723_0203;
 
 /// One entry point of a SPIR-V module, with the sources that it came from. Clones are cheap.
 #[derive(Clone, Debug)]
 pub struct Shader {
     parts: Arc<Parts>,
     entry: Option<String>,
-    /// Whether glslang made the module, so that it is valid.
-    is_compiled: bool,
 }
 
 #[derive(Debug)]
@@ -33,6 +30,8 @@ struct Parts {
     module: Module,
     sources: Sources,
     notes: Vec<Diagnostic>,
+    /// Whether glslang made the module, or the validator has passed it.
+    is_valid: AtomicBool,
 }
 
 impl Shader {
@@ -40,7 +39,8 @@ impl Shader {
     pub fn open(path: impl AsRef<Path>, options: &CompileOptions) -> Result<Self> {
         let path = path.as_ref();
         let (file, bytes) = (path.to_string_lossy(), files::read(path, MAX_FILE_BYTES)?);
-        let is_binary = [MAGIC.to_le_bytes(), MAGIC.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
+        let is_binary =
+            [MAGIC_NUMBER.to_le_bytes(), MAGIC_NUMBER.to_be_bytes()].iter().any(|magic| bytes.starts_with(magic));
         match if is_binary { Format::Spirv } else { Format::of(path) } {
             Format::Spirv => Ok(Self::from_spirv(&file, &bytes)?.with_entry(options.entry.as_deref())),
             Format::Assembly => Self::from_assembly(&Source::decode(file, &bytes), options),
@@ -52,7 +52,8 @@ impl Shader {
     pub fn from_glsl(source: &Source, options: &CompileOptions) -> Result<Self> {
         let compiled = lanecraft_glsl::compile(source, options, &Cache::from_env())?;
         let shader = Self::new(&source.file, Module::from_words(compiled.words), compiled.sources, compiled.notes)?;
-        Ok(Self { is_compiled: true, ..shader })
+        shader.parts.is_valid.store(true, Relaxed);
+        Ok(shader)
     }
 
     /// Assembles SPIR-V, which needs the `spirv-tools` feature.
@@ -77,9 +78,10 @@ impl Shader {
     ) -> Result<Self> {
         let file = file.to_owned();
         match module {
-            Ok(module) => {
-                Ok(Self { parts: Arc::new(Parts { file, module, sources, notes }), entry: None, is_compiled: false })
-            }
+            Ok(module) => Ok(Self {
+                parts: Arc::new(Parts { file, module, sources, notes, is_valid: false.into() }),
+                entry: None,
+            }),
             Err(cause) => {
                 let location = cause.line.as_ref().map(|at| Box::new(sources.locate(&at.file, at.line)));
                 Err(Error::Module { file, cause: Box::new(cause), location })
@@ -95,7 +97,7 @@ impl Shader {
 
     /// The shader after `spirv-opt` with these flags, which needs the `spirv-tools` feature.
     pub fn optimized(&self, flags: &[impl AsRef<str>]) -> Result<Self> {
-        let Parts { file, module, sources, notes } = &*self.parts;
+        let Parts { file, module, sources, notes, .. } = &*self.parts;
         let target_env = format!("spv1.{}", module.version().1).parse()?;
         let words = lanecraft_glsl::optimize(module.words(), target_env, flags)?;
         Ok(Self::new(file, Module::from_words(words), sources.clone(), notes.clone())?
@@ -150,13 +152,14 @@ impl Shader {
 
     /// Without the `spirv-tools` feature, every module passes.
     pub(crate) fn validate(&self) -> Result<()> {
-        if self.is_compiled {
+        if self.parts.is_valid.load(Relaxed) {
             return Ok(());
         }
         match lanecraft_glsl::validate(self.module().words(), Default::default()) {
-            Ok(()) | Err(lanecraft_glsl::Error::NeedsSpirvTools(_)) => Ok(()),
-            Err(error) => Err(error.into()),
+            Ok(()) | Err(lanecraft_glsl::Error::NeedsSpirvTools(_)) => self.parts.is_valid.store(true, Relaxed),
+            Err(error) => return Err(error.into()),
         }
+        Ok(())
     }
 
     pub(crate) fn import(&self, constants: &Specialization, images: &States) -> Result<Program> {

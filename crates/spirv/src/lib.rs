@@ -16,7 +16,7 @@ pub use interface::{
     Block, Descriptors, Interface, Layout, Member, Resource, ResourceKind, Scalar, SpecConstant, Specialization,
 };
 pub use module::Module;
-pub use spirv::Capability;
+pub use spirv::{Capability, MAGIC_NUMBER};
 
 /// A SPIR-V result id.
 type Id = u32;

@@ -88,7 +88,7 @@ impl Compiled {
         }
         let specialization = vk::SpecializationInfo::default().map_entries(&entries).data(&data);
         // SAFETY: the words were read as SPIR-V, and ask for nothing that the device lacks. That they are also valid
-        // is taken on trust, as any Vulkan program takes it: wgpu's modules fail the validator, and must run.
+        // is the caller's concern, as in any Vulkan program.
         let created =
             unsafe { device.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&stage.words), None) };
         let module = created.map_err(Error::of("vkCreateShaderModule"))?;
