@@ -2,7 +2,7 @@
 
 use ash::vk;
 use lanecraft_cpu::View;
-use lanecraft_ir::image::{Encoding, ImageFormat, Numeric};
+use lanecraft_ir::image::ImageFormat;
 
 use super::{Command, Recorder};
 use crate::error::{Error, Result};
@@ -21,12 +21,7 @@ impl Recorder {
 
 /// The bytes of one texel.
 fn pack(mut colour: [u32; 4], format: ImageFormat) -> Result<Box<[u8]>> {
-    let encoding = match format.numeric() {
-        Numeric::Float => Encoding::Sfloat,
-        Numeric::Signed => Encoding::Sint,
-        Numeric::Unsigned => Encoding::Uint,
-    };
-    let wide = ImageFormat::plain(4, 32, encoding).expect("Vulkan has all three");
+    let wide = ImageFormat::plain(4, 32, format.numeric().encoding()).expect("Vulkan has all three");
     let mut texel = vec![0; format.bytes() as usize];
     let (source, target) = (View::new(bytemuck::bytes_of_mut(&mut colour)), View::new(&mut texel));
     lanecraft_cpu::with_default_floats(|| lanecraft_cpu::convert_texels((source, wide), (target, format)))

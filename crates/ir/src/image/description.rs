@@ -69,6 +69,12 @@ impl ImageLayout {
         Self { format, size, layers: 1, levels: 1 }
     }
 
+    /// How many levels an image of its size can have.
+    pub fn most_levels(&self) -> u32 {
+        let longest = self.size.into_iter().fold(0, u32::max);
+        longest.checked_ilog2().map_or(0, |log| Self::MAX_LEVELS.min(log + 1))
+    }
+
     /// The width, height and depth of a level.
     pub fn level_size(&self, level: u32) -> [u32; 3] {
         self.size.map(|side| side.checked_shr(level).unwrap_or(0).max(side.min(1)))

@@ -27,6 +27,17 @@ pub enum Numeric {
     Unsigned,
 }
 
+impl Numeric {
+    /// The encoding that holds such a number as the shader sees it.
+    pub fn encoding(self) -> Encoding {
+        match self {
+            Self::Float => Encoding::Sfloat,
+            Self::Signed => Encoding::Sint,
+            Self::Unsigned => Encoding::Uint,
+        }
+    }
+}
+
 /// An uncompressed colour format of Vulkan 1.3. Of those with 64-bit channels, only `R64_UINT` and `R64_SINT` are.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ImageFormat(u8);

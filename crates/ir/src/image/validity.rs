@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Dimension, ImageLayout, ImageType, ImageView};
+use super::{Dimension, ImageType, ImageView};
 
 /// An image that cannot exist, or that does not suit the shader.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -24,9 +24,7 @@ pub enum ImageError {
 impl ImageView {
     /// Checks that its image can exist in a buffer of `bytes`, and has all that it reaches.
     pub fn check(&self, bytes: u64) -> Result<(), ImageError> {
-        let layout = &self.layout;
-        let most = layout.size.into_iter().max().and_then(u32::checked_ilog2).map_or(0, |log| log + 1);
-        let most = most.min(ImageLayout::MAX_LEVELS);
+        let (layout, most) = (&self.layout, self.layout.most_levels());
         let is_part = |range: &Range<u32>, count| !range.is_empty() && range.end <= count;
         if layout.bytes() == 0 {
             Err(ImageError::Empty)

@@ -2,7 +2,7 @@
 
 use lanecraft_amber::Element;
 use lanecraft_cpu::{DispatchError, View, convert_texels};
-use lanecraft_ir::image::{Encoding, ImageFormat, Numeric};
+use lanecraft_ir::image::{ImageFormat, Numeric};
 
 use super::contents::Contents;
 use super::image::format_of;
@@ -15,7 +15,8 @@ pub(super) fn colours(
     elements: impl Iterator<Item = u64>,
 ) -> Result<Vec<Colour>, DispatchError> {
     let format = format_of(buffer.data_type).filter(|format| format.widest_bits() < 32);
-    let Some((format, wide)) = format.and_then(|format| Some((format, widened(format)?))) else {
+    let wide = format.and_then(|format| ImageFormat::plain(4, 32, format.numeric().encoding()));
+    let Some((format, wide)) = format.zip(wide) else {
         return Ok(elements.map(|index| as_written(buffer, index)).collect());
     };
     let texel = |index| &buffer.bytes[(index * buffer.layout.stride) as usize..][..format.bytes() as usize];
@@ -29,12 +30,6 @@ pub(super) fn colours(
     };
     let colour = |bits: [u32; 4]| std::array::from_fn(|place| (place < format.channels()).then(|| number(bits[place])));
     Ok(channels.into_iter().map(colour).collect())
-}
-
-/// Four channels of 32 bits, of the same kind of number.
-fn widened(format: ImageFormat) -> Option<ImageFormat> {
-    let encoding = if format.numeric() == Numeric::Float { Encoding::Sfloat } else { format.encoding() };
-    ImageFormat::plain(4, 32, encoding)
 }
 
 /// For elements that need no decoding. Depth and stencil are no colours.

@@ -40,8 +40,7 @@ impl<'a> ImageLoader<'a> {
         }
         let (mut image, content) = self.filling(sides, input)?.map_err(blame)?;
         if self.options.mipmaps && self.ty.dimension != Dimension::Buffer {
-            image.layout.levels =
-                ImageLayout::MAX_LEVELS.min(1 + image.layout.size.into_iter().fold(1, u32::max).ilog2());
+            image.layout.levels = image.layout.most_levels();
         }
         self.check_size(&image.layout).map_err(blame)?;
         let format = image.layout.format;
@@ -99,17 +98,8 @@ impl<'a> ImageLoader<'a> {
         self.wanted().map_or(self.ty.numeric, ImageFormat::numeric)
     }
 
-    /// The encoding that holds what the shader sees.
-    fn exact_encoding(&self) -> Encoding {
-        match self.numeric() {
-            Numeric::Float => Encoding::Sfloat,
-            Numeric::Signed => Encoding::Sint,
-            Numeric::Unsigned => Encoding::Uint,
-        }
-    }
-
     fn empty(&self, sides: Option<Vec<u64>>, keyword: &'static str) -> Result<Image, ValueError> {
-        let format = self.wanted().map_or_else(|| plain(4, 32, self.exact_encoding()), Ok)?;
+        let format = self.wanted().map_or_else(|| plain(4, 32, self.numeric().encoding()), Ok)?;
         let model = self.model.filter(|_| sides.is_none());
         let like_model = model.map(|model| model.sides().into_iter().map(u64::from).collect());
         let sides = sides.or(like_model).ok_or(ValueError::NeedsSize(keyword, super::size_pattern(self.ty)))?;
@@ -133,7 +123,7 @@ impl<'a> ImageLoader<'a> {
         let bits = format.plain_bits().filter(|_| self.numeric() != Numeric::Float).unwrap_or(32);
         let dimensions: Vec<_> = sides.iter().rev().copied().chain([format.channels() as u64]).collect();
         let numbers = |shape| value::random(shape, None, range, seed(&self.entry));
-        self.of_array(generated(stored_scalar(bits, self.exact_encoding()), dimensions, numbers)?, None, false)
+        self.of_array(generated(stored_scalar(bits, self.numeric().encoding()), dimensions, numbers)?, None, false)
     }
 
     /// The lengths of the first list at each depth are its dimensions.
@@ -142,7 +132,7 @@ impl<'a> ImageLoader<'a> {
         let dimensions: Vec<_> = lists.map(|list| list.len() as u64).collect();
         let bits = self.wanted().map_or(32, |format| format.widest_bits().max(32));
         let numbers = |shape| value::from_json(json, shape, &BTreeMap::new());
-        generated(stored_scalar(bits, self.exact_encoding()), dimensions, numbers)
+        generated(stored_scalar(bits, self.numeric().encoding()), dimensions, numbers)
     }
 
     /// A cube's faces lie one below the other.
@@ -199,7 +189,7 @@ impl<'a> ImageLoader<'a> {
                 (16, Encoding::Sfloat)
             }
             (Numeric::Float, ..) => (32, Encoding::Sfloat),
-            (_, _, None) => (bits.min(32), self.exact_encoding()),
+            (_, _, None) => (bits.min(32), self.numeric().encoding()),
             (_, _, Some((bits, encoding))) => (bits.filter(|&bits| bits < 64 || channels == 1).unwrap_or(32), encoding),
         }
     }

@@ -20,11 +20,8 @@ pub(in crate::job) struct Pixels {
 /// An image's first level as an array: its shape, and its texels' format, which is the image's own unless that is packed.
 pub(in crate::job) fn readable(image: &Image) -> Result<(Shape, ImageFormat), ValueError> {
     let format = image.layout.format;
-    let (bits, encoding) = match (format.plain_bits(), format.numeric()) {
-        (Some(bits), _) => (bits, format.encoding()),
-        (None, Numeric::Float) => (32, Encoding::Sfloat),
-        (None, _) => (32, format.encoding()),
-    };
+    let (bits, encoding) =
+        format.plain_bits().map_or((32, format.numeric().encoding()), |bits| (bits, format.encoding()));
     let channels = Some(format.channels() as u32).filter(|&channels| channels > 1 || !image.is_bare);
     let wrap = |inner: Shape, length: u32| Shape::list(inner.clone(), inner.size(), length.into());
     let shape = channels.into_iter().chain(image.sides()).fold(Shape::Number(stored_scalar(bits, encoding)), wrap);
